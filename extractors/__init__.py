@@ -1,0 +1,1 @@
+"""Text in, triples out: the joint model, its data readers, training, scoring and inference."""

@@ -1,0 +1,36 @@
+"""Which predicates hold between which types of entity."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from extractors.cblue import Example
+from extractors.errors import ExtractorError
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Each signature is (subject type, predicate, object type)."""
+
+    signatures: tuple[tuple[str, str, str], ...]
+
+    @classmethod
+    def of(cls, examples: Iterable[Example]) -> "Schema":
+        """The signatures that the fully labelled examples use."""
+        signatures = {
+            (label.subject_type, label.predicates[0], label.object_type)
+            for example in examples
+            for label in example.labels
+            if label.subject_type and label.object_type
+        }
+        if not signatures:
+            raise ExtractorError("the training data has no spo_list with entity types")
+        return cls(tuple(sorted(signatures)))
+
+    @cached_property
+    def predicates(self) -> list[str]:
+        return sorted({predicate for _, predicate, _ in self.signatures})
+
+    @cached_property
+    def types(self) -> list[str]:
+        return sorted({type_ for s, _, o in self.signatures for type_ in (s, o)})

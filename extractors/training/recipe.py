@@ -1,0 +1,59 @@
+"""A recipe: the TOML file that says what to train, on what, and for how long."""
+
+import tomllib
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+
+from extractors.errors import ExtractorError
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Source(_Table):
+    path: Path
+    repeat: PositiveInt = 1  # times in each epoch
+
+
+class Schedule(_Table):
+    epochs: PositiveFloat = 5
+    learning_rate: PositiveFloat = 7e-5
+    head_learning_rate: PositiveFloat = 6e-4
+    batch_tokens: PositiveInt = 1024
+    dropout: float = Field(0.1, ge=0, lt=1)
+    frozen_layers: int = Field(0, ge=0)
+
+
+class Student(Schedule):
+    """A smaller model cut from the trained one, then taught by it."""
+
+    layers: list[int] = Field(min_length=1)
+    heads: PositiveInt
+    feed_forward: PositiveInt
+    unlabelled: list[Path] = []
+
+
+class Recipe(_Table):
+    encoder: str
+    depth: PositiveInt | None = None  # keep only the first layers of the encoder
+    lowercase: bool = False
+    about: str = ""  # for the model's card: the data, its makers and its terms
+    seed: int = 0
+    held_out: int = Field(0, ge=0)  # fully labelled sentences kept back to calibrate confidence
+    data: list[Source] = Field(min_length=1)
+    training: Schedule = Schedule()
+    student: Student | None = None
+
+
+def read_recipe(path: Path) -> Recipe:
+    try:
+        return Recipe.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise ExtractorError(f"{path}: {error.strerror}") from error
+    except ValidationError as error:
+        problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        raise ExtractorError(f"{path}: {'; '.join(problems)}") from error
+    except ValueError as error:
+        raise ExtractorError(f"{path}: not TOML in UTF-8 ({error})") from error

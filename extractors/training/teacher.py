@@ -1,0 +1,100 @@
+"""The first stage of a recipe: read its data, and fine-tune its encoder on the labels."""
+
+import hashlib
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from tokenizers import Tokenizer, normalizers
+from transformers import AutoModel, AutoTokenizer
+
+from extractors.cblue import Example, read_examples
+from extractors.errors import ExtractorError
+from extractors.network import JointNetwork
+from extractors.schema import Schema
+from extractors.tokens import MAX_TOKENS, tokenize
+from extractors.training.labels import Sentence, label_loss, score
+from extractors.training.loop import Report, Stage, fit
+from extractors.training.recipe import Recipe
+
+
+@dataclass(frozen=True, slots=True)
+class Corpus:
+    schema: Schema
+    tokenizer: Tokenizer
+    sentences: list[Sentence]  # one epoch, with its repeats
+    held_out: list[Example]
+
+
+def read_corpus(recipe: Recipe, data: Path) -> Corpus:
+    sources = [(read_examples(data / source.path), source.repeat) for source in recipe.data]
+    full = [e for examples, _ in sources for e in examples if e.complete_for is None]
+    schema = Schema.of(full)
+    if recipe.held_out >= len(full):
+        raise ExtractorError(f"held_out must be below the {len(full)} fully labelled sentences")
+    held_out = random.Random(recipe.seed).sample(full, recipe.held_out)
+    kept_back = {example.text for example in held_out}
+    tokenizer = _tokenizer(recipe)
+    sentences = []
+    for examples, repeat in sources:
+        sentences += align([e for e in examples if e.text not in kept_back], tokenizer) * repeat
+    return Corpus(schema, tokenizer, sentences, held_out)
+
+
+def align(examples: Sequence[Example], tokenizer: Tokenizer) -> list[Sentence]:
+    tokenized = tokenize(tokenizer, [example.text for example in examples])
+    for tokens in tokenized:
+        if len(tokens) > MAX_TOKENS:
+            raise ExtractorError(
+                f"the training text that begins {tokens.text[:20]!r} has {len(tokens)} tokens; "
+                f"split it into texts of at most {MAX_TOKENS}"
+            )
+    return list(map(Sentence.of, examples, tokenized))
+
+
+def _tokenizer(recipe: Recipe) -> Tokenizer:
+    try:
+        tokenizer: Tokenizer = AutoTokenizer.from_pretrained(recipe.encoder).backend_tokenizer
+    except (OSError, ValueError) as error:
+        cause = str(error).splitlines()[0]
+        raise ExtractorError(f"cannot load the encoder {recipe.encoder}: {cause}") from error
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    if recipe.lowercase:
+        steps = [normalizers.Lowercase(), tokenizer.normalizer]
+        tokenizer.normalizer = normalizers.Sequence([step for step in steps if step])
+    return tokenizer
+
+
+def fingerprint(settings: str, sentences: Sequence[Sentence]) -> str:
+    texts = [(sentence.example.text, sentence.example.labels) for sentence in sentences]
+    return hashlib.sha256(repr((settings, texts)).encode()).hexdigest()
+
+
+def train_teacher(
+    recipe: Recipe, corpus: Corpus, checkpoints: Path, device: str, report: Report
+) -> JointNetwork:
+    torch.manual_seed(recipe.seed)
+    attention = "eager" if device == "cpu" else None  # trains faster there
+    depth = {"num_hidden_layers": recipe.depth} if recipe.depth else {}
+    encoder = AutoModel.from_pretrained(recipe.encoder, attn_implementation=attention, **depth)
+    encoder.pooler = None
+    network = JointNetwork(encoder, encoder.config.hidden_size, corpus.schema).to(device)
+    settings = recipe.model_dump_json(include={"encoder", "depth", "lowercase", "seed", "training"})
+    stage = Stage(
+        "training",
+        recipe.training,
+        recipe.seed,
+        checkpoints / "training.pt",
+        fingerprint(settings, corpus.sentences),
+    )
+    fit(
+        network,
+        corpus.sentences,
+        lambda batch: label_loss(batch, score(network, batch), corpus.schema),
+        stage,
+        report,
+    )
+    return network

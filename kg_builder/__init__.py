@@ -1,0 +1,1 @@
+"""Chinese medical documents in, a knowledge graph with evidence out."""
