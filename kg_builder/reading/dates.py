@@ -1,0 +1,44 @@
+"""A document's own date."""
+
+import datetime
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from kg_builder.documents import Block
+from kg_builder.reading.words import DATES, fold
+
+_DATE = re.compile(
+    r"(?<!\d)(?P<year>(?:19|20)\d\d)"
+    r"(?:(?: ?[-/.年] ?|(?=\d{4}(?!\d)))(?P<month>[01]?\d)(?: ?[-/.月]? ?(?P<day>[0-3]?\d))?)?(?!\d)"
+)
+_LABELLED = re.compile(r"([^\W\d]{2,12})[ :：=\"']{1,4}(?=(?:19|20)\d\d)")
+_EDITION = re.compile(r"((?:19|20)\d\d) ?(?:年?(?:修订)?版|年?[)）])")
+
+
+def parse_date(text: str) -> str | None:
+    """Only dates that begin with the year: 01/02/2024 could be January or February."""
+    match = _DATE.match(unicodedata.normalize("NFKC", text).strip())
+    if match is None:
+        return None
+    parts = [int(part) for part in match.groups() if part]
+    try:
+        date = datetime.date(*[*parts, 1, 1][:3])
+    except ValueError:
+        return None
+    return date.isoformat()[: 1 + 3 * len(parts)]
+
+
+def find_date(blocks: Sequence[Block]) -> str | None:
+    """The best-labelled date near the top, or else the year of the edition in the title."""
+    labelled = [
+        (DATES[label], date)
+        for block in blocks[:15]
+        for match in _LABELLED.finditer(block.text[:200])
+        if (label := fold(match[1])) in DATES
+        and (date := parse_date(block.text[match.end() :][:20]))
+    ]
+    if labelled:
+        return min(labelled)[1]
+    editions = (_EDITION.search(b.text) for b in blocks[:3] if len(b.text) < 60)
+    return next((parse_date(edition[1]) for edition in editions if edition), None)

@@ -1,0 +1,43 @@
+"""Markdown, read as the HTML it stands for, since converters mix the two."""
+
+import re
+
+from markdown_it import MarkdownIt
+from selectolax.lexbor import LexborHTMLParser
+
+from kg_builder.documents import Block
+from kg_builder.reading.html import body_blocks
+
+# Chinese paragraphs are indented, and are not code.
+_PARSER = MarkdownIt("commonmark").enable("table").disable("code")
+_FRONT_MATTER = re.compile(r"---\n((?:[\w-]+:.*\n(?:[ -] .*\n)*)+)---\n")
+_TITLE = re.compile(r"^title: *[\"']?(.*?)[\"']?$", re.M)
+_FORMULA = re.compile(r"\$\$?([^$\n\u4e00-\u9fff]{1,300})\$\$?")
+_COMMAND = re.compile(r"\\([A-Za-z]+|.)")
+_SYMBOLS = {
+    "sim": "~", "times": "×", "geq": "≥", "geqslant": "≥", "ge": "≥", "leq": "≤", "leqslant": "≤",
+    "le": "≤", "pm": "±", "alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "kappa": "κ",
+    "lambda": "λ", "mu": "μ", "circ": "°", "cdot": "·", "bullet": "·", "rightarrow": "→", "%": "%",
+}  # fmt: skip
+
+
+def markdown_blocks(source: str) -> list[Block]:
+    source = "\n".join(source.splitlines()) + "\n"
+    title = None
+    if front := _FRONT_MATTER.match(source):
+        source, title = source[front.end() :], _TITLE.search(front[1])
+    html = _PARSER.render(_FORMULA.sub(_plain_formula, source))
+    # CommonMark leaves **症状：**头痛 alone, because no space follows the closing stars.
+    html = re.sub(r"\*\*([^*\n]{1,200})\*\*", r"\1", html)
+    blocks = body_blocks(LexborHTMLParser(html), keep_lines=True)
+    if title and not any(block.kind == "heading" and block.level == 1 for block in blocks):
+        return [Block("heading", title[1], 1), *blocks]
+    return blocks
+
+
+def _plain_formula(formula: re.Match[str]) -> str:
+    """PDF converters write every dose and percentage as TeX."""
+    tex = formula[1]
+    text = _COMMAND.sub(lambda command: _SYMBOLS.get(command[1], ""), tex)
+    text = re.sub(r"[{}_\s]|\^(?=\{?[°\[+-])", "", text)
+    return text.replace("<", "&lt;").replace("*", r"\*")
