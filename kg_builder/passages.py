@@ -1,0 +1,221 @@
+"""What the model reads at once: a sentence or two, with the topic and heading above them.
+
+A passage has the form of the model's training sentences: `痛风@【治疗】可选用： * 秋水仙碱`.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from kg_builder.documents import Document
+from kg_builder.lines import Excerpt, Line, read_lines
+from kg_builder.outline import Section, find_sections
+from kg_builder.sentences import split_sentences, split_windows
+
+MAX_LENGTH = 300
+TARGET_LENGTH = 110  # of a passage's own text: longer ones repeat less context, and recall less
+_MAX_BODY = 190  # leaves room for the longest topic, two labels and a lead-in
+_MAX_LEAD_IN = 24
+_MARGIN = 100  # how far evidence reaches beyond a window, in a sentence too long to show whole
+
+_INTRODUCES = re.compile(r"[:：]$|如下|[以下]列|以下|下述|(?:包括|有|为|是)$")
+
+
+@dataclass(frozen=True, slots=True)
+class _Piece:
+    """A sentence, a window on one, a row or a heading."""
+
+    excerpt: Excerpt
+    sentence: Excerpt
+    lead_ins: tuple[Excerpt, ...] = ()  # outermost first; a table's header is its rows' lead-in
+    introduces: bool = False  # it is itself the lead-in of what follows
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    text: str
+    body: int  # `text` before this index is context, repeated from elsewhere in the document
+    topic: tuple[int, int] | None
+    headings: tuple[str, ...]  # outermost first
+    lead_in: str  # in full; for a nested list, each level's in turn
+    _starts: tuple[int, ...] = field(repr=False)  # where each piece begins in `text`
+    _pieces: tuple[_Piece, ...] = field(repr=False)
+
+    def locate(self, start: int, end: int) -> tuple[int, int] | None:
+        """A span of `text` as offsets in the document, unless the document has no such span."""
+        index = self._index(start)
+        excerpt = self._pieces[index].excerpt
+        first = excerpt.start + start - self._starts[index]
+        last = first + end - start
+        final = self._pieces[self._index(end - 1)].excerpt
+        inside = excerpt.start <= first < last <= final.end and final.line is excerpt.line
+        if inside and excerpt.line.text[first:last] == self.text[start:end]:
+            return excerpt.line.origin(first, last)
+        return None
+
+    def sentence(self, start: int, end: int) -> tuple[int, int]:
+        """Offsets in the document of the sentences that a span of `text` touches.
+
+        A span from the context into the body gets those of the body alone.
+        """
+        last = self._index(end - 1)
+        first = self._index(max(start, self.body)) if end > self.body else last
+        opening, closing = self._pieces[first].sentence, self._pieces[last].sentence
+        return (
+            opening.line.origin(opening.start, opening.end)[0],
+            closing.line.origin(closing.start, closing.end)[1],
+        )
+
+    def page(self, start: int) -> int | None:
+        return self._pieces[self._index(start)].excerpt.line.block.page
+
+    def _index(self, position: int) -> int:
+        return max(0, bisect_right(self._starts, position) - 1)
+
+
+def cut(document: Document, context: bool = True) -> list[Passage]:
+    """A document's passages, in order. Without `context`, its headings are left out."""
+    passages = []
+    for section, lines in find_sections(list(read_lines(document))):
+        pieces = list(_split_section(lines))
+        if not context:
+            passages += [_compose(pack, None, (), ()) for pack in _pack(pieces)]
+            continue
+        parent = section.parent or section
+        heading = list(_windows(section.statement)) if section.statement else []
+        if section.listed:
+            passages += [
+                _compose(pack, parent.topic, parent.labels, section.headings)
+                for pack in _pack(heading)
+            ]
+            heading = []
+        for pack in _pack(heading + pieces):
+            passages.append(_compose(pack, section.topic, _labels(section, pack), section.headings))
+    return passages
+
+
+def _labels(section: Section, pack: Sequence[_Piece]) -> tuple[Excerpt, ...]:
+    """A heading that is read as text has its parent's label: `【治疗】【秋水仙碱】…`."""
+    if section.parent and pack[0].excerpt.line.block.kind == "heading":
+        return section.parent.labels if section.parent.topic is section.topic else ()
+    return section.labels
+
+
+def _split_section(lines: Sequence[Line]) -> Iterator[_Piece]:
+    above: list[tuple[int, Excerpt]] = []  # open lead-ins, with their depth
+    for index, line in enumerate(lines):
+        depth = _depth(line)
+        above = [(d, lead_in) for d, lead_in in above if d < depth]
+        lead_ins = tuple(lead_in for _, lead_in in above)
+        is_row = line.block.kind == "row"
+        spans = [(0, len(line.text))] if is_row else split_sentences(line.text)
+        pieces = [p for span in spans for p in _windows(Excerpt(line, *span), lead_ins)]
+        last = pieces[-1]
+        opens_list = index + 1 < len(lines) and _depth(lines[index + 1]) > depth
+        if opens_list and (depth > 0 or _INTRODUCES.search(last.excerpt.text)):
+            pieces[-1] = _Piece(last.excerpt, last.sentence, lead_ins, introduces=True)
+            above.append((depth, last.sentence))
+        yield from pieces
+
+
+def _depth(line: Line) -> int:
+    """A line can introduce only deeper ones: a paragraph its items, a header its rows."""
+    block = line.block
+    return {"item": max(1, block.level), "row": block.level + 1}.get(block.kind, 0)
+
+
+def _windows(sentence: Excerpt, lead_ins: tuple[Excerpt, ...] = ()) -> Iterator[_Piece]:
+    line = sentence.line
+    if len(sentence) <= _MAX_BODY:
+        yield _Piece(sentence, sentence, lead_ins)
+        return
+    for start, end in split_windows(line.text, sentence.start, sentence.end, _MAX_BODY):
+        around = max(sentence.start, start - _MARGIN), min(sentence.end, end + _MARGIN)
+        yield _Piece(Excerpt(line, start, end), Excerpt(line, *around), lead_ins)
+
+
+def _pack(pieces: Iterable[_Piece]) -> Iterator[list[_Piece]]:
+    """Runs of neighbouring pieces, each as near the target length as it can get."""
+    pack: list[_Piece] = []
+    length = 0
+    for piece in pieces:
+        size = len(piece.excerpt) + 3  # the longest glue
+        fits = length + size / 2 <= TARGET_LENGTH and length + size <= _MAX_BODY
+        if pack and not (fits and _continues(pack[-1], piece)):
+            yield pack
+            pack, length = [], 0
+        pack.append(piece)
+        length += size
+    if pack:
+        yield pack
+
+
+def _continues(previous: _Piece, piece: _Piece) -> bool:
+    """A list shares no passage with other text, since its lead-in may deny all that is in it."""
+    before, excerpt = previous.excerpt, piece.excerpt
+    if before.line is excerpt.line and before.end > excerpt.start:
+        return False  # windows overlap
+    if previous.introduces or before.line.block.kind == "heading":
+        return True
+    return not piece.introduces and previous.lead_ins == piece.lead_ins
+
+
+def _compose(
+    pack: Sequence[_Piece],
+    topic: Excerpt | None,
+    labels: Sequence[Excerpt],
+    headings: tuple[str, ...],
+) -> Passage:
+    text = ""
+    starts: list[int] = []
+    pieces: list[_Piece] = []
+
+    def add(before: str, piece: _Piece, after: str = "") -> None:
+        nonlocal text
+        starts.append(len(text) + len(before))
+        pieces.append(piece)
+        text += before + piece.excerpt.text + after
+
+    if topic:
+        add("", _context(topic), "@")
+    for label in labels:
+        add("【", _context(label), "】")
+    for lead_in in pack[0].lead_ins[-1:]:
+        add("", _Piece(_shorten(lead_in), lead_in))
+    first = len(pieces)
+    for piece in pack:
+        if piece.excerpt.line.block.kind == "heading":
+            add("【", piece, "】")
+        else:
+            previous = pieces[-1].excerpt if len(pieces) > first else None
+            add(_glue(previous, piece.excerpt), piece)
+    lead_in_text = "".join(e.text for e in pack[-1].lead_ins if e.line.block.kind != "row")
+    span = (0, len(topic)) if topic else None
+    return Passage(text, starts[first], span, headings, lead_in_text, tuple(starts), tuple(pieces))
+
+
+def _context(excerpt: Excerpt) -> _Piece:
+    return _Piece(excerpt, Excerpt(excerpt.line, 0, excerpt.end))
+
+
+def _glue(previous: Excerpt | None, excerpt: Excerpt) -> str:
+    if previous and previous.line is excerpt.line:
+        return excerpt.line.text[previous.end : excerpt.start]
+    if excerpt.line.block.kind != "paragraph":
+        return "*"
+    if previous is None or previous.text.endswith(tuple("。！？；：，.!?;:,")):
+        return ""
+    # The tokenizer skips a space, and would run two unpunctuated lines into one phrase.
+    return "" if previous.line.block.kind == "heading" else "；"
+
+
+def _shorten(lead_in: Excerpt) -> Excerpt:
+    """A sentence's last clauses, which say what the list is of; a header's first cells."""
+    line, start, end = lead_in.line, lead_in.start, lead_in.end
+    if len(lead_in) <= _MAX_LEAD_IN:
+        return lead_in
+    if line.block.kind == "row":
+        return Excerpt(line, *next(split_windows(line.text, start, end, _MAX_LEAD_IN)))
+    clause = re.compile("[，,；;、)）]").search(line.text, end - _MAX_LEAD_IN, end - 4)
+    return Excerpt(line, clause.end() if clause else end - _MAX_LEAD_IN, end)
