@@ -30,6 +30,7 @@ _SOURCE = re.compile(
 )
 _YEAR = re.compile(r"(?:19|20|１９|２０)\d\d")
 _ENTRY_NUMBER = re.compile(r"[\[［] ?\d{1,3} ?[\]］]")
+_RAISED_NUMBERS = re.compile(r"[\s\d,，\-‐‑–－~～\[\]［］]+")
 _WORD = re.compile(r"[^\W_]")
 
 
@@ -124,6 +125,8 @@ def close_gaps(text: str) -> str:
 
 def superscript(before: str, raised: str) -> str:
     """Raised digits are an exponent after a number or a unit, and else a citation mark."""
+    if not _RAISED_NUMBERS.fullmatch(raised):
+        return raised
     raised = raised.strip()
     if re.fullmatch(r"-?\d\d?", raised) and re.search(
         r"(?:10|１０|(?<![A-Za-z])[cdkm]?m|ｍ)$", before

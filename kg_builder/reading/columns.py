@@ -14,6 +14,8 @@ _USUAL = {
     *words.DATES, *words.POSITION_COLUMNS,
 }  # fmt: skip
 HEADER_SEARCH = 30
+# Stands for the cells beyond the header's last; no column can have this name.
+OVERFLOW = "\0"
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,11 +50,14 @@ def named_rows(grid: Sequence[Sequence[str]], columns: Columns) -> list[dict[str
     if at is None or _has_sentence(top[at]):
         raise UnreadableError("it has no header row; add one, with the text column named 正文")
     names: list[str] = []
-    for place in range(max(map(len, grid))):
-        name = tidy(top[at][place]) if place < len(top[at]) else ""
+    for place in range(len(top[at])):
+        name = tidy(top[at][place])
         names.append(name if name and name not in names else f"{name or 'column'} {place + 1}")
     body = (cells for cells in grid[at + 1 :] if cells != top[at])
-    return [dict(zip(names, cells, strict=False)) for cells in body]
+    return [
+        {**dict(zip(names, cells, strict=False)), OVERFLOW: "".join(cells[len(names) :])}
+        for cells in body
+    ]
 
 
 def _has_sentence(cells: Sequence[str]) -> bool:
@@ -62,7 +67,7 @@ def _has_sentence(cells: Sequence[str]) -> bool:
 def choose_columns(rows: Sequence[Mapping[str, str]], columns: Columns) -> Layout:
     if not rows:
         raise UnreadableError("it is empty: it holds no rows of data")
-    names = list(dict.fromkeys(name for row in rows for name in row))
+    names = list(dict.fromkeys(name for row in rows for name in row if name != OVERFLOW))
     text = tuple(_given(n, names) for n in columns.text) if columns.text else _text(names, rows)
     rest = [name for name in names if name not in text]
     title = _given(columns.title, names) if columns.title else _usual(rest, words.TITLE_COLUMNS)

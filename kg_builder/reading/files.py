@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kg_builder.documents import Columns, Part
 from kg_builder.reading import limits
-from kg_builder.reading.formats import TOO_LARGE, read_bytes
+from kg_builder.reading.formats import read_bytes
 from kg_builder.reading.litter import is_litter
 
 
@@ -39,7 +39,7 @@ def read_file(path: Path, columns: Columns = Columns()) -> Iterator[Part]:  # no
         elif not stat.S_ISREG(status.st_mode):
             yield Part("", error="it is a pipe, socket or device; save its text to a file")
         elif status.st_size > limits.FILE_BYTES:
-            yield Part("", error=TOO_LARGE)
+            yield Part("", error=limits.TOO_LARGE)
         else:
             yield from read_bytes(path.name, path.read_bytes(), columns)
     except OSError as error:

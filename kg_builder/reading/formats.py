@@ -1,30 +1,102 @@
-"""Chooses a reader by a file's name and first bytes."""
+"""Chooses a reader by a file's first bytes and name."""
 
+import pkgutil
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from kg_builder.documents import Columns, Part
 from kg_builder.errors import UnreadableError
-from kg_builder.reading import limits
+from kg_builder.reading import archives, limits
+from kg_builder.reading.isolation import describe, run_isolated
 
-TOO_LARGE = f"it is larger than {limits.FILE_BYTES // limits.MEGABYTE} MB; split it"
+# Each of these modules has `read(data, columns) -> Iterator[Part]`.
+_READERS = {
+    "text": ("", ".txt", ".text"),
+    "markdown": (".md", ".markdown"),
+    "json": (".json", ".jsonl", ".ndjson"),
+    "delimited": (".csv", ".tsv"),
+    "html": (".html", ".htm", ".xhtml", ".shtml"),
+    "xml": (".xml", ".nxml"),
+    "pdf": (".pdf",),
+    "word": (".docx",),
+    "sheets": (".xlsx", ".xlsm", ".xls", ".ods"),
+}
+_BY_SUFFIX = {suffix: reader for reader, suffixes in _READERS.items() for suffix in suffixes}
+_ISOLATED = {"html", "xml", "pdf", "word", "sheets"}
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
 
 def read_bytes(name: str, data: bytes, columns: Columns = Columns()) -> Iterator[Part]:  # noqa: B008
-    from kg_builder.reading.assembly import assemble
-    from kg_builder.reading.json import json_parts
-    from kg_builder.reading.markdown import markdown_blocks
-    from kg_builder.reading.text import decode, text_blocks
+    """Every document in `data`. Failures are parts with an `error`, never exceptions."""
+    return _guarded(name, data, columns, archives.Allowance(), depth=0)
 
-    suffix = PurePosixPath(name).suffix.lower()
+
+def _guarded(
+    name: str, data: bytes, columns: Columns, allowance: archives.Allowance, depth: int
+) -> Iterator[Part]:
     try:
-        if suffix in (".json", ".jsonl"):
-            yield from json_parts(decode(data), columns)
-        elif suffix == ".md":
-            yield assemble(markdown_blocks(decode(data)))
-        elif suffix in ("", ".txt"):
-            yield assemble(text_blocks(decode(data)))
-        else:
-            yield Part("", error=f"{suffix} files are not supported")
-    except UnreadableError as error:
-        yield Part("", error=str(error))
+        yield from _read(name, data, columns, allowance, depth)
+    except Exception as error:
+        yield Part("", error=describe(error))
+
+
+def _read(
+    name: str, data: bytes, columns: Columns, allowance: archives.Allowance, depth: int
+) -> Iterator[Part]:
+    if len(data) > limits.FILE_BYTES:
+        raise UnreadableError(limits.TOO_LARGE)
+    if not data:
+        raise UnreadableError("it is empty")
+    suffix = _true_suffix(PurePosixPath(name).suffix.lower(), data)
+    if suffix in archives.SUFFIXES:
+        if depth >= limits.ARCHIVE_DEPTH:
+            raise UnreadableError(f"archives are nested over {depth} deep; unpack them")
+        for member in archives.members(name, suffix, data, allowance):
+            if member.error:
+                yield Part(member.key, error=member.error)
+                continue
+            for part in _guarded(member.name, member.data, columns, allowance, depth + 1):
+                yield replace(part, key=member.key + part.key)
+        return
+    if suffix not in _BY_SUFFIX:
+        raise UnreadableError(f"{suffix} files are not supported; save it as PDF, DOCX or text")
+    reader = f"{__package__}.{_BY_SUFFIX[suffix]}:read"
+    if _BY_SUFFIX[suffix] in _ISOLATED:
+        if data.startswith(b"PK"):
+            archives.check_package(data)
+        yield from run_isolated(reader, data, columns)
+    else:
+        yield from pkgutil.resolve_name(reader)(data, columns)
+
+
+def _true_suffix(suffix: str, data: bytes) -> str:
+    """Standard input has no name, and records systems call their HTML and DOCX exports .doc."""
+    if data.startswith(b"%PDF-"):
+        return ".pdf"
+    if data.startswith(b"\x1f\x8b"):
+        return ".gz"
+    if data[257:263] in (b"ustar\0", b"ustar "):
+        return ".tar"
+    if data.startswith(_COMPOUND_FILE):
+        if "EncryptedPackage".encode("utf-16-le") in data:
+            raise UnreadableError("it is encrypted; save a copy without the password")
+        if _BY_SUFFIX.get(suffix) == "sheets":
+            return suffix
+        suffix = ".doc" if suffix in ("", ".docx", ".wps") else suffix
+    if suffix in ("", ".doc", ".xls"):
+        if data.startswith(b"PK\x03\x04"):
+            return archives.package_suffix(data)
+        if (
+            data[:200]
+            .lstrip(b"\xef\xbb\xbf \r\n")
+            .lower()
+            .startswith((b"<!doctype html", b"<html"))
+        ):
+            return ".html"
+    if suffix == ".doc":
+        raise UnreadableError("it is a legacy Word file (.doc); save it as .docx")
+    # What follows the dot in "指南 v2.1" is no format.
+    return (
+        suffix if suffix[1:].isascii() and suffix[1:].isalnum() and not suffix[1:].isdigit() else ""
+    )

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from kg_builder.documents import Block, BlockKind
+from kg_builder.documents import Block, BlockKind, Columns, Part
+from kg_builder.reading.assembly import assemble
 from kg_builder.reading.cleaning import superscript
 from kg_builder.reading.grids import row_blocks
+from kg_builder.reading.text import decode
 from kg_builder.reading.wrapping import NARROWEST, join, unwrap
 
 _UNSEEN = (
@@ -27,11 +29,14 @@ _BLOCKS = {
     "th", "thead", "tr", "ul",
 }  # fmt: skip
 _BREAK = "\u2028"
-_NUMBERS = re.compile(r"[\s\d,，\-–~\[\]]+")
 _NOT_WORDS = re.compile(r"[\W_]+")
 
 
-def html_blocks(source: str) -> list[Block]:
+def read(data: bytes, columns: Columns) -> Iterator[Part]:
+    yield assemble(_page_blocks(decode(data)))
+
+
+def _page_blocks(source: str) -> list[Block]:
     page = LexborHTMLParser(source)
     title = page.css_first("head > title")
     blocks = body_blocks(page, keep_lines=False)
@@ -85,8 +90,8 @@ class _Walk:
                 self._element(node, tag, kind, level)
             elif tag == "br":
                 self._pieces.append(" " if kind == "heading" else _BREAK)
-            elif tag == "sup" and _NUMBERS.fullmatch(text := node.text()):
-                self._pieces.append(superscript("".join(self._pieces[-3:]), text))
+            elif tag == "sup":
+                self._pieces.append(superscript("".join(self._pieces[-3:]), node.text()))
             else:
                 if tag == "a" and "href" in node.attrs:
                     self._linked.append(node.text())

@@ -7,6 +7,7 @@ from kg_builder.documents import Columns, Part
 from kg_builder.errors import UnreadableError
 from kg_builder.reading.cleaning import tidy
 from kg_builder.reading.rows import row_parts
+from kg_builder.reading.text import decode
 from kg_builder.reading.words import TEXT_COLUMNS, fold
 
 # Numbers stay as written, since ids are compared as text.
@@ -15,9 +16,9 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def json_parts(source: str, columns: Columns) -> Iterator[Part]:
+def read(data: bytes, columns: Columns) -> Iterator[Part]:
     """Either suffix is given to either format, so the content decides."""
-    problem = None
+    source, problem = decode(data), None
     try:
         values = [_DECODER.decode(source)]
     except json.JSONDecodeError as error:
@@ -28,8 +29,8 @@ def json_parts(source: str, columns: Columns) -> Iterator[Part]:
             lines = ", ".join(map(str, broken[:10])) + (", …" if len(broken) > 10 else "")
             problem = f"not valid JSON in line {lines}; the other lines were read"
     else:
-        values = records(values[0], columns)
-    yield from row_parts([row for value in values if (row := flatten(value))], columns)
+        values = _records(values[0], columns)
+    yield from row_parts([row for value in values if (row := _flatten(value))], columns)
     if problem:
         yield Part("", error=problem)
 
@@ -45,7 +46,7 @@ def _lines(source: str) -> tuple[list[object], list[int]]:
     return values, broken
 
 
-def records(value: object, columns: Columns) -> list[object]:
+def _records(value: object, columns: Columns) -> list[object]:
     """The rows of a value: itself, its items, or those of the list that it wraps."""
     if isinstance(value, list):
         return value
@@ -60,7 +61,7 @@ def records(value: object, columns: Columns) -> list[object]:
             rows
             for inner in value.values()
             if isinstance(inner, list | dict)
-            and (rows := records(inner, columns)) != [inner]
+            and (rows := _records(inner, columns)) != [inner]
             and any(isinstance(row, dict) for row in rows)
         ]
         if lists and not any(isinstance(inner, str) and "。" in inner for inner in value.values()):
@@ -68,19 +69,19 @@ def records(value: object, columns: Columns) -> list[object]:
     return [value]
 
 
-def flatten(value: object, name: str = "") -> dict[str, str]:
+def _flatten(value: object, name: str = "") -> dict[str, str]:
     """Nested fields get dotted names, and a list's items a line each."""
     if isinstance(value, dict):
         prefix = f"{name}." if name else ""
         return {
             path: text
             for key, inner in value.items()
-            for path, text in flatten(inner, prefix + tidy(key)).items()
+            for path, text in _flatten(inner, prefix + tidy(key)).items()
         }
     if isinstance(value, list):
         lines: dict[str, list[str]] = {}
         for item in value:
-            for path, text in flatten(item, name).items():
+            for path, text in _flatten(item, name).items():
                 lines.setdefault(path, []).append(text)
         return {path: "\n".join(texts) for path, texts in lines.items()}
     return {} if value is None else {name or "text": str(value)}

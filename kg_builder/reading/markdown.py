@@ -1,15 +1,17 @@
 """Markdown, read as the HTML it stands for, since converters mix the two."""
 
 import re
+from collections.abc import Iterator
 
-from markdown_it import MarkdownIt
+import pyromark
 from selectolax.lexbor import LexborHTMLParser
 
-from kg_builder.documents import Block
+from kg_builder.documents import Block, Columns, Part
+from kg_builder.reading.assembly import assemble
 from kg_builder.reading.html import body_blocks
+from kg_builder.reading.text import decode
 
-# Chinese paragraphs are indented, and are not code.
-_PARSER = MarkdownIt("commonmark").enable("table").disable("code")
+_PARSER = pyromark.Markdown(options=pyromark.Options.ENABLE_TABLES)
 _FRONT_MATTER = re.compile(r"---\n((?:[\w-]+:.*\n(?:[ -] .*\n)*)+)---\n")
 _TITLE = re.compile(r"^title: *[\"']?(.*?)[\"']?$", re.M)
 _FORMULA = re.compile(r"\$\$?([^$\n\u4e00-\u9fff]{1,300})\$\$?")
@@ -21,12 +23,16 @@ _SYMBOLS = {
 }  # fmt: skip
 
 
-def markdown_blocks(source: str) -> list[Block]:
+def read(data: bytes, columns: Columns) -> Iterator[Part]:
+    yield assemble(_blocks(decode(data)))
+
+
+def _blocks(source: str) -> list[Block]:
     source = "\n".join(source.splitlines()) + "\n"
     title = None
     if front := _FRONT_MATTER.match(source):
         source, title = source[front.end() :], _TITLE.search(front[1])
-    html = _PARSER.render(_FORMULA.sub(_plain_formula, source))
+    html = _PARSER.html(_FORMULA.sub(_plain_formula, source))
     # CommonMark leaves **症状：**头痛 alone, because no space follows the closing stars.
     html = re.sub(r"\*\*([^*\n]{1,200})\*\*", r"\1", html)
     blocks = body_blocks(LexborHTMLParser(html), keep_lines=True)

@@ -60,7 +60,7 @@ def _split_label(block: Block) -> Iterator[_Line]:
     yield line
 
 
-def _is_name(text: str) -> bool:
+def is_name(text: str) -> bool:
     return 0 < len(text) <= LONGEST_HEADING and not _SENTENCE.search(text)
 
 
@@ -94,7 +94,7 @@ def _numbered(
         return [line]
     if mark.style is Style.LABEL:
         return [line if line.name else line.as_heading()]
-    if mark.style <= Style.SECTION and (not line.name or _is_name(line.name.replace("，", ""))):
+    if mark.style <= Style.SECTION and (not line.name or is_name(line.name.replace("，", ""))):
         return [line.as_heading()]
     is_major = mark.style <= Style.HAN_BRACKETED or Style.ARABIC < mark.style <= Style.DECIMAL_4
     has_body = (
@@ -104,7 +104,7 @@ def _numbered(
     )
     ends_list = previous and previous.style is mark.style and previous.block.kind != "heading"
     name = line.name.removesuffix("。") if is_major and len(line.name) <= 20 else line.name
-    if _is_name(name):
+    if is_name(name):
         is_short = is_major or len(name) <= 20 or HAS_HAN.match(name[-1]) is None or sibling
         if (has_body and is_short and (sibling or not ends_list)) or (sibling and is_major):
             return [line.as_heading(mark.end + len(name))]
@@ -121,7 +121,7 @@ def _find_titles(lines: list[_Line]) -> None:
     opening = next((line for line in lines if line.block.kind == "heading"), None)
     for at, line in enumerate(lines[:-1]):
         text, following = line.block.text, lines[at + 1]
-        if line.block.kind != "paragraph" or line.mark or not _is_name(text):
+        if line.block.kind != "paragraph" or line.mark or not is_name(text):
             continue
         if "：" in text or ":" in text or not HAS_HAN.search(text):
             continue

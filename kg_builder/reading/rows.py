@@ -8,7 +8,7 @@ from dataclasses import replace
 from kg_builder.documents import Block, Columns, Part
 from kg_builder.reading.assembly import assemble
 from kg_builder.reading.cleaning import tidy
-from kg_builder.reading.columns import Layout, choose_columns
+from kg_builder.reading.columns import OVERFLOW, Layout, choose_columns
 from kg_builder.reading.dates import parse_date
 from kg_builder.reading.text import text_blocks
 from kg_builder.reading.words import POSITION_COLUMNS, fold
@@ -35,6 +35,9 @@ def _digest(row: Row) -> str:
 
 
 def _part(row: Row, layout: Layout) -> Part:
+    if extra := tidy(row.get(OVERFLOW, "")):
+        cause = f"the row has more cells than the header ({extra[:20]})"
+        return Part("", error=f"{cause}; put quotes around cells that hold the separator")
     filled = [name for name in layout.text if row.get(name, "").strip()]
     if not filled:
         return Part("", error=f"the row has nothing in {', '.join(layout.text)}")

@@ -6,25 +6,33 @@ from collections.abc import Iterator
 
 import chardet
 
-from kg_builder.documents import Block
+from kg_builder.documents import Block, Columns, Part
 from kg_builder.errors import UnreadableError
+from kg_builder.reading.assembly import assemble
 from kg_builder.reading.cleaning import is_contents_entry
-from kg_builder.reading.numbering import find_mark
+from kg_builder.reading.numbering import Style, find_mark
 from kg_builder.reading.wrapping import unwrap, wrap_width
 
+# Short texts are told apart better among few encodings. The last three are there to be refused by
+# their language instead of being read as random Han characters.
+_ENCODINGS = [
+    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030",
+    "big5hkscs", "cp1252", "cp932", "cp949",
+]  # fmt: skip
 _PAGE_NUMBER = re.compile(r"[-—–·\s]{0,4}(\d{1,4})[-—–·\s]{0,4}")
 # Copying from a PDF can leave a heading at the end of the line before it.
 _TRAILING_HEADING = re.compile(r"(?<=[。）；]) +(?=\S[^，。；]{2,30}$)")
 
 
+def read(data: bytes, columns: Columns) -> Iterator[Part]:
+    yield assemble(text_blocks(decode(data)))
+
+
 def decode(data: bytes) -> str:
-    encoding = chardet.detect(data)["encoding"]
-    try:
-        return data.decode(encoding or "utf-8")
-    except UnicodeError as error:
-        raise UnreadableError(
-            "it is not text, or its encoding is damaged; save it as UTF-8"
-        ) from error
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+    if found["encoding"] is None:
+        raise UnreadableError("it is not text; save it as text, PDF or DOCX")
+    return data.decode(found["encoding"])
 
 
 def text_blocks(text: str) -> Iterator[Block]:
@@ -36,7 +44,7 @@ def text_blocks(text: str) -> Iterator[Block]:
         content = line.strip()
         if content.count("\t") >= 2:
             yield Block("row", content.replace("\t", " | "), 1)
-        elif (mark := find_mark(content)) and mark.style.name == "BULLET":
+        elif (mark := find_mark(content)) and mark.style is Style.BULLET:
             indent = len(line) - len(line.lstrip())
             indents = [outer for outer in indents if outer < indent] + [indent]
             yield Block("item", content, len(indents))

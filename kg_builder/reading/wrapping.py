@@ -55,36 +55,37 @@ def wrap_width(lines: Sequence[str]) -> int | None:
 
 
 def unwrap(lines: Iterable[str], wrapped_at: int) -> Iterator[str]:
-    """Paragraphs. A line runs on if it is full and the next does not visibly begin anew."""
+    """Paragraphs, each with the indent of its first line."""
     paragraph: list[str] = []
-    size = margin = 0
-    for line in lines:
-        text = line.strip()
-        indent = width(line[: len(line) - len(line.lstrip())])
-        if paragraph and not (
-            text and _runs_on(paragraph, text, size / wrapped_at, indent > margin)
-        ):
-            yield " " * first_indent + join(paragraph)
-            paragraph = []
+    margin = 0
+    for line in (*map(str.rstrip, lines), ""):
+        text = line.lstrip()
+        indent = len(line) - len(text)
+        if paragraph:
+            last, fill = paragraph[-1].lstrip(), (width(paragraph[-1]) + margin) / wrapped_at
+            if not (text and runs_on(last, text, fill, len(paragraph) == 1, indent > 0)):
+                yield join(paragraph)
+                paragraph = []
         if text:
-            if not paragraph:
-                first_indent = indent
-            paragraph.append(text)
-            size, margin = width(line.rstrip()), indent
-    if paragraph:
-        yield " " * first_indent + join(paragraph)
+            margin = width(line[:indent]) if paragraph else 0
+            paragraph.append(text if paragraph else line)
 
 
-def _runs_on(paragraph: list[str], following: str, fill: float, is_indented: bool) -> bool:
-    last = paragraph[-1]
+def runs_on(line: str, following: str, fill: float, is_first: bool, is_indented: bool) -> bool:
+    """A line runs on if it is full, and the next does not visibly begin anew."""
+    mark = find_mark(following)
+    if ends_sentence(line):
+        is_new = mark or is_indented or opens_block(following) or _FIELD.match(following)
+        return 0.97 <= fill <= 1.15 and not is_new
     if opens_block(following):
-        return False
-    if ends_sentence(last):
-        return 0.97 <= fill <= 1.15 and not is_indented and not _FIELD.match(following)
-    if len(paragraph) == 1 and not _CLAUSE.search(last[4:]) and (mark := find_mark(last)):
-        return fill >= (0.95 if mark.style <= Style.HAN_BRACKETED else 0.8)
+        # After a full line of prose, these are more likely the middle of a sentence.
+        is_weak = mark is None or mark.style in (Style.LABEL, Style.DECIMAL_2)
+        is_prose = fill >= 0.95 and "，" in line and not is_indented
+        return is_weak and is_prose and _CLAUSE.search(following) is not None
+    if is_first and not _CLAUSE.search(line[4:]) and (opening := find_mark(line)):
+        return fill >= (0.95 if opening.style <= Style.HAN_BRACKETED else 0.85)
     # A Latin word that did not fit leaves a gap at the end of the line.
-    return fill >= (0.6 if following[0].isascii() else 0.8) or last.endswith(("，", "、"))
+    return fill >= (0.6 if following[0].isascii() else 0.8) or line.endswith(("，", "、"))
 
 
 def mend(blocks: Sequence[Block]) -> list[Block]:

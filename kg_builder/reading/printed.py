@@ -1,0 +1,97 @@
+"""Turns the lines of printed pages into headings, paragraphs and rows."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from statistics import median
+
+from kg_builder.documents import Block
+from kg_builder.reading.cleaning import is_contents_entry
+from kg_builder.reading.grids import row_blocks
+from kg_builder.reading.layout import Line
+from kg_builder.reading.numbering import find_mark
+from kg_builder.reading.outline import is_name
+from kg_builder.reading.words import HAS_HAN
+from kg_builder.reading.wrapping import ends_sentence, join, opens_block, runs_on
+
+
+def printed_blocks(lines: Sequence[Line]) -> Iterator[Block]:
+    lines = [line for line in lines if line.text and not is_contents_entry(line.text)]
+    if not lines:
+        return
+    sizes: Counter[float] = Counter()
+    for line in lines:
+        sizes[round(line.size, 1)] += 1 + len(HAS_HAN.findall(line.text))
+    body = sizes.most_common(1)[0][0]
+    leading = median([line.space_above for line in lines if line.space_above] or [1.5])
+    groups = _paragraphs(lines, body, leading)
+    headings = {at for at, group in enumerate(groups) if _is_heading(group, body)}
+    # Numbers tell the levels better than type sizes do, so where there are any the outline decides.
+    is_numbered = any(find_mark(groups[at][0].text) for at in headings)
+    ranks = sorted({round(groups[at][0].size) for at in headings}, reverse=True)
+    for at, group in enumerate(groups):
+        first, text = group[0], join(line.text for line in group)
+        if _is_row(first):
+            yield from row_blocks((line.cells for line in group), first.page)
+        elif at in headings:
+            level = 1 if is_numbered else ranks.index(round(first.size)) + 1
+            yield Block("heading", text, level, first.page)
+        else:
+            yield Block("paragraph", text, 0, first.page)
+
+
+def _is_row(line: Line) -> bool:
+    if len(line.cells) < 2 or all(len(cell) == 1 for cell in line.cells):
+        return False  # letters spread out, as in 前　　言
+    mark = find_mark(line.text)
+    return not (len(line.cells) == 2 and mark and mark.end >= len(line.cells[0]))
+
+
+def _is_heading(group: list[Line], body: float) -> bool:
+    first, text = group[0], join(line.text for line in group)
+    if _is_row(first) or not is_name(text) or not HAS_HAN.search(text):
+        return False
+    if text.startswith(("表", "图", "圖", "（", "(")) or "：" in text[:-1]:
+        return False
+    return first.size > 1.15 * body or (first.is_bold and first.size > 0.95 * body)
+
+
+def _paragraphs(lines: Sequence[Line], body: float, leading: float) -> list[list[Line]]:
+    groups: list[list[Line]] = []
+    # A paragraph of the body that a footnote, a figure or a table cut off in mid-sentence.
+    waiting: list[Line] = []
+    for line in lines:
+        is_body = abs(line.size - body) < 0.07 * body and not _is_row(line)
+        if groups and _continues(groups[-1], line, body, leading):
+            group = groups[-1]
+        elif is_body and waiting and _resumes(waiting[-1], line) and waiting is not groups[-1]:
+            group = waiting
+            groups.append(groups.pop(_place(groups, waiting)))
+        else:
+            groups.append(group := [])
+        group.append(line)
+        if is_body and (line.indent < 4 or not waiting):
+            waiting = group
+    return groups
+
+
+def _place(groups: list[list[Line]], group: list[Line]) -> int:
+    return next(at for at in reversed(range(len(groups))) if groups[at] is group)
+
+
+def _resumes(last: Line, line: Line) -> bool:
+    is_cut = last.fill > 0.93 and not ends_sentence(last.text) and line.page - last.page <= 1
+    return is_cut and line.indent < 1 and not line.is_bold and not opens_block(line.text)
+
+
+def _continues(group: list[Line], line: Line, body: float, leading: float) -> bool:
+    last = group[-1]
+    if _is_row(last) or _is_row(line):
+        return _is_row(last) and _is_row(line) and line.page == last.page
+    if abs(line.size - last.size) > 0.12 * last.size or line.space_above > 1.6 * leading:
+        return False
+    if last.size > 1.3 * body and line.space_above and last.fill > 0.7:
+        return not opens_block(line.text)  # a title centred over two lines
+    if last.is_bold != line.is_bold and last.fill < 0.95:
+        return False
+    is_indented = line.indent > 1.2 and (line.indent > last.indent + 1 or ends_sentence(last.text))
+    return runs_on(last.text, line.text, min(last.fill, 1), len(group) == 1, is_indented)
