@@ -47,10 +47,10 @@ class Allowance:
 def members(name: str, suffix: str, data: bytes, allowance: Allowance) -> Iterator[Member]:
     if suffix == ".zip":
         found = _zip_members(data, allowance)
-    elif suffix == ".tar" or gzip.open(io.BytesIO(data)).read(262)[257:] == b"ustar":
+    elif suffix == ".tar" or _gunzip(data, 262)[257:] == b"ustar":
         found = _tar_members(data, allowance)
     else:
-        content = gzip.open(io.BytesIO(data)).read(limits.FILE_BYTES + 1)
+        content = _gunzip(data, limits.FILE_BYTES + 1)
         allowance.spend(len(content))
         found = iter([Member("", name[:-3] if name.lower().endswith(".gz") else name, content)])
     seen: Counter[str] = Counter()
@@ -77,6 +77,11 @@ def package_suffix(data: bytes) -> str:
 def check_package(data: bytes) -> None:
     entries = zipfile.ZipFile(io.BytesIO(data)).infolist()
     Allowance().spend(sum(entry.file_size for entry in entries), len(entries))
+
+
+def _gunzip(data: bytes, most: int) -> bytes:
+    with gzip.open(io.BytesIO(data)) as stream:
+        return stream.read(most)
 
 
 def _zip_members(data: bytes, allowance: Allowance) -> Iterator[Member]:

@@ -9,10 +9,12 @@ from kg_builder.documents import Block
 from kg_builder.reading.words import DATES, fold
 
 _DATE = re.compile(
-    r"(?<!\d)(?P<year>(?:19|20)\d\d)"
-    r"(?:(?: ?[-/.年] ?|(?=\d{4}(?!\d)))(?P<month>[01]?\d)(?: ?[-/.月]? ?(?P<day>[0-3]?\d))?)?(?!\d)"
+    r"(?<!\d)((?:19|20)\d\d)"
+    r"(?:(?: ?[-/.年] ?|(?=\d{4}(?!\d)))([01]?\d)(?:(?: ?[-/.月] ?)?([0-3]?\d))?)?(?!\d)"
 )
-_LABELLED = re.compile(r"([^\W\d]{2,12})[ :：=\"']{1,4}(?=(?:19|20)\d\d)")
+_MONTH_FIRST = re.compile(r"(?<![\d年])(\d\d?)月 ?((?:19|20)\d\d)")
+# A package insert lists every revision after one label.
+_LABELLED = re.compile(r"([^\W\d]{2,12})[ :：=\"']{1,4}(\d[-\d/.年月日 ;；、,，]{3,150})")
 _EDITION = re.compile(r"((?:19|20)\d\d) ?(?:年?(?:修订)?版|年?[)）])")
 
 
@@ -32,13 +34,14 @@ def parse_date(text: str) -> str | None:
 def find_date(blocks: Sequence[Block]) -> str | None:
     """The best-labelled date near the top, or else the year of the edition in the title."""
     labelled = [
-        (DATES[label], date)
+        (-DATES[label], date)
         for block in blocks[:15]
         for match in _LABELLED.finditer(block.text[:200])
         if (label := fold(match[1])) in DATES
-        and (date := parse_date(block.text[match.end() :][:20]))
+        for found in _DATE.finditer(_MONTH_FIRST.sub(r"\2-\1", match[2]))
+        if (date := parse_date(found[0]))
     ]
     if labelled:
-        return min(labelled)[1]
+        return max(labelled)[1]
     editions = (_EDITION.search(b.text) for b in blocks[:3] if len(b.text) < 60)
     return next((parse_date(edition[1]) for edition in editions if edition), None)

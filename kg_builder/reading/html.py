@@ -9,6 +9,7 @@ from kg_builder.documents import Block, BlockKind, Columns, Part
 from kg_builder.reading.assembly import assemble
 from kg_builder.reading.cleaning import superscript
 from kg_builder.reading.grids import row_blocks
+from kg_builder.reading.numbering import is_section_name
 from kg_builder.reading.text import decode
 from kg_builder.reading.wrapping import NARROWEST, join, unwrap
 
@@ -51,14 +52,13 @@ def body_blocks(page: LexborHTMLParser, keep_lines: bool) -> list[Block]:
     """With `keep_lines`, a line break in the source may end a paragraph, as in plain text."""
     if page.body is None:
         return []
-    size = len(page.body.text())
     furniture = [
         node
-        for node in page.body.css("footer, aside, div, ul")
+        for node in page.body.css("footer, aside, div[id], div[class], ul[id], ul[class]")
         if (node.tag == "footer" or _FURNITURE.search(f"{node.id} {node.attrs.get('class')}"))
         # A wrapper such as "has-sidebar" holds the article itself.
-        and len(text := node.text()) < size / 2
-        and text.count("。") < 2
+        and node.css_first("h1, main, article") is None
+        and "。" not in node.text()
     ]
     for node in [*page.body.css(_UNSEEN), *furniture]:
         node.decompose(recursive=False)
@@ -73,6 +73,8 @@ class _Walk:
         self._keep_lines = keep_lines
         self._pieces: list[str] = []
         self._linked: list[str] = []
+        self._jumps = False
+        self._is_introduced = False
         self._mark = ""
         self._depth = 0
 
@@ -84,7 +86,9 @@ class _Walk:
         for node in parent.iter(include_text=True):
             tag = node.tag or ""
             if tag == "-text":
-                self._pieces.append(node.text_content or "")
+                text = node.text_content or ""
+                if self._pieces or not text.isspace():
+                    self._pieces.append(text)
             elif tag in _BLOCKS:
                 self._flush(kind, level)
                 self._element(node, tag, kind, level)
@@ -95,6 +99,7 @@ class _Walk:
             else:
                 if tag == "a" and "href" in node.attrs:
                     self._linked.append(node.text())
+                    self._jumps |= (node.attrs["href"] or "").startswith("#")
                 self._children(node, kind, level)
 
     def _element(self, node: LexborNode, tag: str, kind: BlockKind, level: int) -> None:
@@ -122,7 +127,7 @@ class _Walk:
                 self._mark = f"{number}. " if is_ordered else ""
                 number += 1
             if child.tag == "-text":
-                self._pieces.append(child.text_content or "")
+                self._pieces += (child.text_content or "").split()
             else:
                 self._element(child, child.tag or "", "item", self._depth)
         self._flush("item", self._depth)
@@ -149,9 +154,13 @@ class _Walk:
         if not self._pieces:
             return
         text, linked = "".join(self._pieces), "".join(self._linked)
-        self._pieces, self._linked = [], []
-        if not text.strip() or (linked and kind != "heading" and _is_navigation(text, linked)):
+        is_content = kind in ("heading", "row") or (self._is_introduced and not self._jumps)
+        self._pieces, self._linked, self._jumps = [], [], False
+        if not text.strip() or (linked and not is_content and _is_navigation(text, linked)):
             return
+        if kind != "item":
+            # Links listed under 并发症 or after a colon are the content, and no menu.
+            self._is_introduced = is_section_name(text) or text.rstrip().endswith(("：", ":"))
         for line in (self._mark + text.strip()).split(_BREAK):
             lines = [piece.strip() for piece in line.split("\n")]
             is_kept = self._keep_lines and len(lines) > 1

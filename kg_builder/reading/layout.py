@@ -1,11 +1,13 @@
 """Puts the text of printed pages in reading order, from its position alone."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-from kg_builder.reading.cleaning import tidy
+from kg_builder.reading.cleaning import is_page_number, tidy
 from kg_builder.reading.wrapping import join
 
 
@@ -90,9 +92,16 @@ def _without_margins(pages: Sequence[Sequence[Run]]) -> Iterator[list[Run]]:
             at
             for at, (text, height) in edges.items()
             if (repeats[text, height] >= needed and "。" not in text and len(page) > 1)
-            or (not text and at in (0, len(page) - 1) and len(page[at]) == 1)
+            or _has_page_number(page, at)
         }
         yield [run for at, row in enumerate(page) if at not in dropped for run in row]
+
+
+def _has_page_number(page: list[list[Run]], at: int) -> bool:
+    row = page[at]
+    if len(row) == 1 and at in (0, len(page) - 1) and not _signature(row)[0]:
+        return True
+    return any(is_page_number(tidy(run.text)) for run in (row[0], row[-1]))
 
 
 def _signature(row: list[Run]) -> tuple[str, int]:
@@ -128,18 +137,14 @@ def _columns(runs: Sequence[Run]) -> Iterator[Sequence[Run]]:
 
 
 def _gutter(runs: Sequence[Run]) -> float | None:
-    """Just left of where a column of prose begins that has other prose beside it."""
+    """The vertical line that has lines of prose on both sides and cuts through the fewest."""
     long = [run for run in runs if run.is_long]
-    best, most = None, 1
-    for start, _ in Counter(round(run.left) for run in long).most_common(12):
-        x = start - 3
-        beside = sum(run.right < x for run in long)
-        aligned = sum(abs(run.left - start) < 3 for run in long)
-        # An indented first line is not the column's edge.
-        cut = sum(x - 3 * run.size < run.left < x < run.right for run in long)
-        if beside >= 2 and (score := min(beside, aligned - cut)) > most:
-            best, most = x, score
-    return best
+    scores = {}
+    for x in sorted({math.ceil(run.right) + 1 for run in long}):
+        beside = min(sum(run.right < x for run in long), sum(run.left > x for run in long))
+        if beside >= 2:
+            scores[x] = beside - sum(run.left < x < run.right for run in runs)
+    return max(scores, key=scores.__getitem__, default=None)
 
 
 def _lines(runs: Sequence[Run], page: int, least_right: float) -> Iterator[Line]:
@@ -150,7 +155,7 @@ def _lines(runs: Sequence[Run], page: int, least_right: float) -> Iterator[Line]
     for row in rows:
         main = max(row, key=lambda run: len(run.text))
         cells = [[row[0].text]]
-        for before, run in zip(row, row[1:], strict=False):
+        for before, run in pairwise(row):
             if run.left - before.right > 1.6 * main.size:
                 cells.append([])
             cells[-1].append(

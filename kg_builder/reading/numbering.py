@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import IntEnum, auto
 
 from kg_builder.reading.words import HAN, REFERENCES, SECTIONS, fold
 
@@ -10,22 +10,23 @@ from kg_builder.reading.words import HAN, REFERENCES, SECTIONS, fold
 class Style(IntEnum):
     """Outermost first, as Chinese publishing nests them (GB/T 9704, GB/T 1.1)."""
 
-    PART = 1
-    CHAPTER = 2
-    SECTION = 3
-    HAN = 4
-    HAN_BRACKETED = 5
-    ARABIC = 6
-    DECIMAL_2 = 7
-    DECIMAL_3 = 8
-    DECIMAL_4 = 9
-    ARABIC_BRACKETED = 10
-    ARABIC_CLOSED = 11
-    CIRCLED = 12
-    LETTER = 13
-    BULLET = 14
+    PART = auto()
+    CHAPTER = auto()
+    SECTION = auto()
+    APPENDIX = auto()
+    HAN = auto()
+    HAN_BRACKETED = auto()
+    ARABIC = auto()
+    DECIMAL_2 = auto()
+    DECIMAL_3 = auto()
+    DECIMAL_4 = auto()
+    ARABIC_BRACKETED = auto()
+    ARABIC_CLOSED = auto()
+    CIRCLED = auto()
+    LETTER = auto()
+    BULLET = auto()
     # Has no place in that order: textbooks put it below 一、, package inserts above.
-    LABEL = 15
+    LABEL = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +49,9 @@ _NAME = rf"(?!\s*{_UNIT})(?=\s*[{HAN}A-ZＡ-Ｚ“《])"
 _LEAD = r"(?:[1-9１-９]\d?|[A-Z])"
 _PATTERNS = {
     Style.PART: rf"{_ORDINAL}(?:篇|部分|[编編]){_NOT_PROSE}[\s:：]*",
-    Style.CHAPTER: rf"{_ORDINAL}章{_NOT_PROSE}[\s:：]*|附\s?[录錄件]\s?[A-Z\d一二三四五六七八九十]{{0,2}}(?:[\s:：]+|$)",  # noqa: E501
+    Style.CHAPTER: rf"{_ORDINAL}章{_NOT_PROSE}[\s:：]*",
+    Style.APPENDIX: r"附\s?[录錄件](?:\s?(?:[A-Z]\b|[\d.一二三四五六七八九十]{1,5})|(?=[\s:：]|$))"
+    rf"{_NOT_PROSE}[\s:：]*",
     Style.SECTION: rf"{_ORDINAL}[节節]{_NOT_PROSE}[\s:：]*",
     Style.HAN: rf"{_HAN_NUMBER}\s?[、.．](?![二三四五六七八九十][、期级度型线类])\s*",
     Style.HAN_BRACKETED: rf"[（(]\s?{_HAN_NUMBER}\s?[）)][、.．]?\s*",
@@ -60,7 +63,7 @@ _PATTERNS = {
     Style.ARABIC_CLOSED: r"\d\d?[）)]\s*",
     Style.CIRCLED: r"[①-⒛]\s*",
     Style.LETTER: r"[（(]?[a-h][）)]\s*",
-    Style.BULLET: r"[•●○◆◇■□▪◦‣➢►√\uf06c\uf06e\uf075\uf0a7\uf0b7\uf0d8\uf0fc]\s*|[-*+–]\s+|·\s*(?!.{1,12}·$)|——",  # noqa: E501
+    Style.BULLET: r"[•●○◆◇■□▪◦‣➢►√\uf06c\uf06e\uf075\uf0a7\uf0b7\uf0d8\uf0fc]\s*|[-*+–]\s+|·\s*(?!.{1,12}·$)|——",
     Style.LABEL: rf"【[{HAN}A-Za-z][^【】]{{0,19}}】[\s:：]*",
 }
 _MARK = re.compile("|".join(f"(?P<{style.name}>{p})" for style, p in _PATTERNS.items()))

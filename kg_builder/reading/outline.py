@@ -1,42 +1,23 @@
-"""Decides which blocks are headings and list items, and at which level.
+"""Decides which blocks are headings and list items.
 
-A format says some of this, plain text none of it, and a converter's word cannot be trusted where
-it gave all headings one level. So every format's blocks pass through here.
+A format says some of this and plain text none of it, and authors number headings by hand in any
+format. So every reader's blocks pass through here.
 """
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from kg_builder.documents import Block
-from kg_builder.reading.numbering import Mark, Style, find_mark, is_section_name
+from kg_builder.reading.levels import Marked, heading_levels, restarts
+from kg_builder.reading.numbering import Mark, Style, is_section_name
 from kg_builder.reading.words import FRONT_MATTER, HAS_HAN, fold
 
 LONGEST_HEADING = 40
-_SENTENCE = re.compile("[，。；！;]")
-_RUN_IN = re.compile(r"([^，。；：:]{2,20}?)(?:[：:。] ?|(?<![ -~]) (?![ -~]))(?=.{6})")
-_UNPLACED = 0
-
-
-@dataclass(frozen=True, slots=True)
-class _Line:
-    block: Block
-    mark: Mark | None
-
-    @property
-    def style(self) -> Style | None:
-        return self.mark.style if self.mark else None
-
-    @property
-    def name(self) -> str:
-        return self.block.text[self.mark.end :] if self.mark else self.block.text
-
-    def as_heading(self, end: int | None = None) -> "_Line":
-        text = self.block.text[:end].rstrip(" ：:")
-        return _Line(Block("heading", text, _UNPLACED, self.block.page), self.mark)
-
-    def rest(self, start: int) -> "_Line":
-        return _line(Block("paragraph", self.block.text[start:], 0, self.block.page))
+_SENTENCE = re.compile(r"[，。；！;]|,(?!\d)|^[:：]")
+_RUN_IN = re.compile(
+    r"([^，,。；：:]{2,20}?)(?:[：:] ?|(?<![ -~]) (?![ -~])|(?<![^，]{9})。)(?=.{6})"
+)
 
 
 def outline(blocks: Sequence[Block]) -> Iterator[Block]:
@@ -45,15 +26,11 @@ def outline(blocks: Sequence[Block]) -> Iterator[Block]:
     return _with_items(_with_levels(lines))
 
 
-def _line(block: Block) -> _Line:
-    return _Line(block, None if block.kind == "row" else find_mark(block.text))
-
-
-def _split_label(block: Block) -> Iterator[_Line]:
-    line = _line(block)
+def _split_label(block: Block) -> Iterator[Marked]:
+    line = Marked.of(block)
     while line.mark and line.style is Style.LABEL and line.block.kind != "item" and line.name:
         if fold(line.block.text[: line.mark.end]) in FRONT_MATTER:
-            line = _Line(replace(line.block, kind="paragraph", level=0), None)
+            line = Marked(replace(line.block, kind="paragraph", level=0), None)
             break
         yield line.as_heading(line.mark.end)
         line = line.rest(line.mark.end)
@@ -64,16 +41,19 @@ def is_name(text: str) -> bool:
     return 0 < len(text) <= LONGEST_HEADING and not _SENTENCE.search(text)
 
 
-def _find_headings(lines: list[_Line]) -> Iterator[_Line]:
+def _find_headings(lines: list[Marked]) -> Iterator[Marked]:
     # For each numbering in use, whether its latest member was a heading.
     in_use: dict[Style, bool] = {}
-    previous: _Line | None = None
+    previous: Marked | None = None
     for line, following in zip(lines, [*lines[1:], None], strict=False):
         block, mark = line.block, line.mark
         if block.kind == "row" or line.style is Style.BULLET:
             found = [line]
         elif mark is None:
             is_heading = block.kind == "paragraph" and following and is_section_name(block.text)
+            # Where sections are numbered, a bare 治疗 among other fragments is a table's cell.
+            if is_heading and following and Style.HAN in in_use:
+                is_heading = following.mark or not is_name(following.block.text)
             found = [line.as_heading() if is_heading else line]
         else:
             sibling = None if mark.is_first else in_use.get(mark.style)
@@ -87,14 +67,18 @@ def _find_headings(lines: list[_Line]) -> Iterator[_Line]:
 
 
 def _numbered(
-    line: _Line, mark: Mark, previous: _Line | None, following: _Line | None, sibling: bool | None
-) -> list[_Line]:
+    line: Marked,
+    mark: Mark,
+    previous: Marked | None,
+    following: Marked | None,
+    sibling: bool | None,
+) -> list[Marked]:
     """A numbered line is a heading if it is a name with something below it."""
     if line.block.kind == "heading" or (line.block.kind == "item" and line.block.level > 1):
         return [line]
     if mark.style is Style.LABEL:
         return [line if line.name else line.as_heading()]
-    if mark.style <= Style.SECTION and (not line.name or is_name(line.name.replace("，", ""))):
+    if mark.style <= Style.APPENDIX and (not line.name or is_name(line.name.replace("，", ""))):
         return [line.as_heading()]
     is_major = mark.style <= Style.HAN_BRACKETED or Style.ARABIC < mark.style <= Style.DECIMAL_4
     has_body = (
@@ -104,17 +88,17 @@ def _numbered(
     )
     ends_list = previous and previous.style is mark.style and previous.block.kind != "heading"
     name = line.name.removesuffix("。") if is_major and len(line.name) <= 20 else line.name
-    if is_name(name):
+    is_question = name.endswith(("？", "?")) and "。" not in name
+    if is_name(name) or (is_question and len(name) <= LONGEST_HEADING):
         is_short = is_major or len(name) <= 20 or HAS_HAN.match(name[-1]) is None or sibling
         if (has_body and is_short and (sibling or not ends_list)) or (sibling and is_major):
             return [line.as_heading(mark.end + len(name))]
     elif (is_major or sibling) and not mark.is_bare and (run_in := _RUN_IN.match(line.name)):
-        if run_in[0][-1] != "。" or len(run_in[1]) <= 8:
-            return [line.as_heading(mark.end + run_in.end(1)), line.rest(mark.end + run_in.end())]
+        return [line.as_heading(mark.end + run_in.end(1)), line.rest(mark.end + run_in.end())]
     return [line]
 
 
-def _find_titles(lines: list[_Line]) -> None:
+def _find_titles(lines: list[Marked]) -> None:
     """Promotes the first line, and in a collection of articles each line that opens the next."""
     if len(lines) < 2 or any(line.block.kind == "heading" and line.block.level for line in lines):
         return
@@ -129,66 +113,21 @@ def _find_titles(lines: list[_Line]) -> None:
             opening
             and lines[0].block.kind == "heading"
             and lines[at - 1].block.text.endswith("。")
-            and _restarts(following, opening)
+            and restarts(following, opening)
         ):
             lines[at] = line.as_heading()
 
 
-def _restarts(line: _Line, opening: _Line) -> bool:
-    if line.block.kind != "heading" or line.style is not opening.style:
-        return False
-    if line.mark and line.style is not Style.LABEL:
-        return line.mark.is_first and line.mark.style > Style.SECTION
-    return line.block.text == opening.block.text
-
-
-def _with_levels(lines: list[_Line]) -> Iterator[_Line]:
-    headings = [line for line in lines if line.block.kind == "heading"]
-    stated = {line.block.level for line in headings} - {_UNPLACED}
-    is_trusted = len(stated) > 1 or not any(line.mark for line in headings if line.block.level)
-    levels = iter(_levels(headings, is_trusted))
+def _with_levels(lines: list[Marked]) -> Iterator[Marked]:
+    levels = heading_levels([line for line in lines if line.block.kind == "heading"])
     for line in lines:
         if line.block.kind == "heading":
-            line = _Line(replace(line.block, level=next(levels)), line.mark)
+            text = line.block.text.rstrip(" ：:。")
+            line = Marked(Block("heading", text, next(levels), line.block.page), None)
         yield line
 
 
-def _levels(headings: list[_Line], is_trusted: bool) -> Iterator[int]:
-    """Numbered headings nest by their style, below the last heading whose level is known."""
-    base = 0
-    path: list[_Line] = []
-    for at, line in enumerate(headings):
-        if is_trusted and line.block.level:
-            base, path = line.block.level, []
-            yield base
-            continue
-        following = headings[at + 1] if at + 1 < len(headings) else None
-        if line.mark is None and not is_section_name(line.block.text):
-            if not path or (following and _restarts(following, path[0])):
-                base, path = 1, []
-                yield base
-                continue
-        path = [*path[: _depth(line, path)], line]
-        yield base + len(path)
-
-
-def _depth(line: _Line, path: list[_Line]) -> int:
-    """How many of the open headings stay open above this one."""
-    for depth, above in enumerate(path):
-        if above.style is line.style:
-            if line.mark or is_section_name(above.block.text) <= is_section_name(line.block.text):
-                return depth
-        elif line.mark and line.style is not Style.LABEL and above.style is not Style.LABEL:
-            if above.mark and above.mark.style > line.mark.style:
-                return depth
-            if above.mark is None and line.mark.style <= Style.SECTION:
-                return depth
-        if line.mark and line.mark.style <= Style.SECTION and above.style is Style.LABEL:
-            return depth
-    return len(path)
-
-
-def _with_items(lines: Iterator[_Line]) -> Iterator[Block]:
+def _with_items(lines: Iterator[Marked]) -> Iterator[Block]:
     styles: list[Style] = []
     for line in lines:
         block, mark = line.block, line.mark

@@ -100,7 +100,8 @@ def _glyphs(page: pdfium.PdfPage) -> Iterator[_Glyph]:
         code = raw.FPDFText_GetUnicode(handle, at)
         if code in (10, 13) or (code == 32 and raw.FPDFText_IsGenerated(handle, at)):
             continue
-        owner = ctypes.cast(raw.FPDFText_GetTextObject(handle, at), ctypes.c_void_p).value
+        piece = raw.FPDFText_GetTextObject(handle, at)
+        owner = ctypes.cast(piece, ctypes.c_void_p).value
         if owner != source:
             source = owner
             raw.FPDFText_GetMatrix(handle, at, matrix)
@@ -108,7 +109,11 @@ def _glyphs(page: pdfium.PdfPage) -> Iterator[_Glyph]:
             angle = math.atan2(matrix.b, matrix.a)
             cos, sin = math.cos(angle), math.sin(angle)
             raw.FPDFText_GetFontInfo(handle, at, font, len(font), None)
-            is_bold = _BOLD_FONT.search(font.value) is not None
+            # Word emboldens a font that has no bold face by stroking its outlines.
+            is_stroked = (
+                raw.FPDFTextObj_GetTextRenderMode(piece) == raw.FPDF_TEXTRENDERMODE_FILL_STROKE
+            )
+            is_bold = is_stroked or _BOLD_FONT.search(font.value) is not None
         if min(abs(cos), abs(sin)) > 0.25 or size <= 0:
             continue  # a watermark across the page
         raw.FPDFText_GetCharOrigin(handle, at, x, y)

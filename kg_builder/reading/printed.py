@@ -1,21 +1,31 @@
 """Turns the lines of printed pages into headings, paragraphs and rows."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from statistics import median
 
 from kg_builder.documents import Block
 from kg_builder.reading.cleaning import is_contents_entry
 from kg_builder.reading.grids import row_blocks
 from kg_builder.reading.layout import Line
-from kg_builder.reading.numbering import find_mark
+from kg_builder.reading.levels import UNPLACED
+from kg_builder.reading.numbering import Style, find_mark
 from kg_builder.reading.outline import is_name
 from kg_builder.reading.words import HAS_HAN
 from kg_builder.reading.wrapping import ends_sentence, join, opens_block, runs_on
 
+_CAPTION = re.compile(r"^(?:[表图圖] ?\d|[（(\d])|：.")
+_SYMBOL = re.compile(r"[!#$&?@\\_`{|}]")
+
 
 def printed_blocks(lines: Sequence[Line]) -> Iterator[Block]:
-    lines = [line for line in lines if line.text and not is_contents_entry(line.text)]
+    lines = [
+        line
+        for line in lines
+        if line.text and not is_contents_entry(line.text) and not _is_noise(line.text)
+    ]
     if not lines:
         return
     sizes: Counter[float] = Counter()
@@ -25,18 +35,35 @@ def printed_blocks(lines: Sequence[Line]) -> Iterator[Block]:
     leading = median([line.space_above for line in lines if line.space_above] or [1.5])
     groups = _paragraphs(lines, body, leading)
     headings = {at for at, group in enumerate(groups) if _is_heading(group, body)}
-    # Numbers tell the levels better than type sizes do, so where there are any the outline decides.
-    is_numbered = any(find_mark(groups[at][0].text) for at in headings)
     ranks = sorted({round(groups[at][0].size) for at in headings}, reverse=True)
+    # Numbers tell the levels better than type sizes do, so then only the title's size counts.
+    marks = (find_mark(group[0].text) for group in groups if len(group) == 1)
+    if any(
+        mark and (mark.style <= Style.HAN or mark.style is Style.LABEL) for mark in marks
+    ) or any(find_mark(groups[at][0].text) for at in headings):
+        ranks = [size for size in ranks[:1] if size > 1.15 * body]
     for at, group in enumerate(groups):
         first, text = group[0], join(line.text for line in group)
         if _is_row(first):
-            yield from row_blocks((line.cells for line in group), first.page)
+            yield from _table(group)
         elif at in headings:
-            level = 1 if is_numbered else ranks.index(round(first.size)) + 1
+            is_ranked = round(first.size) in ranks and not (find_mark(text) or ends_sentence(text))
+            level = ranks.index(round(first.size)) + 1 if is_ranked else UNPLACED
             yield Block("heading", text, level, first.page)
         else:
             yield Block("paragraph", text, 0, first.page)
+
+
+def _table(lines: list[Line]) -> Iterator[Block]:
+    """A table that goes on after a subheading or on a new page has no header row of its own."""
+    has_header = not any(cell[:1].isdigit() for cell in lines[0].cells)
+    for block in row_blocks((line.cells for line in lines), lines[0].page):
+        yield block if has_header else replace(block, level=1)
+
+
+def _is_noise(text: str) -> bool:
+    """Figures often use fonts whose codes mean nothing."""
+    return not HAS_HAN.search(text) and len(_SYMBOL.findall(text)) > len(text) / 8
 
 
 def _is_row(line: Line) -> bool:
@@ -50,7 +77,9 @@ def _is_heading(group: list[Line], body: float) -> bool:
     first, text = group[0], join(line.text for line in group)
     if _is_row(first) or not is_name(text) or not HAS_HAN.search(text):
         return False
-    if text.startswith(("表", "图", "圖", "（", "(")) or "：" in text[:-1]:
+    if not find_mark(text) and _CAPTION.search(text):
+        return False
+    if (mark := find_mark(text)) and mark.style is Style.BULLET:
         return False
     return first.size > 1.15 * body or (first.is_bold and first.size > 0.95 * body)
 

@@ -12,6 +12,7 @@ from kg_builder.reading.words import HAN, HAS_HAN
 NARROWEST = 30
 _SENTENCE_END = re.compile(r"(?:[。！？!?；;：:]|(?<!\d)\.)[”’」）)]?$")
 _FIELD = re.compile(rf"[{HAN}]{{2,6}}[：:]")
+_COMMA = re.compile("[，,]")
 _CLAUSE = re.compile("[，、,。]")
 
 
@@ -80,10 +81,14 @@ def runs_on(line: str, following: str, fill: float, is_first: bool, is_indented:
     if opens_block(following):
         # After a full line of prose, these are more likely the middle of a sentence.
         is_weak = mark is None or mark.style in (Style.LABEL, Style.DECIMAL_2)
-        is_prose = fill >= 0.95 and "，" in line and not is_indented
+        is_prose = fill >= 0.95 and _COMMA.search(line) is not None and not is_indented
         return is_weak and is_prose and _CLAUSE.search(following) is not None
     if is_first and not _CLAUSE.search(line[4:]) and (opening := find_mark(line)):
+        if opening.style <= Style.SECTION and line.endswith(("的", "与", "及", "、")):
+            return not _CLAUSE.search(following)
         return fill >= (0.95 if opening.style <= Style.HAN_BRACKETED else 0.85)
+    if _FIELD.match(line) and _FIELD.match(following) and is_first:
+        return False
     # A Latin word that did not fit leaves a gap at the end of the line.
     return fill >= (0.6 if following[0].isascii() else 0.8) or line.endswith(("，", "、"))
 
@@ -108,7 +113,7 @@ def _is_torn(first: Block, second: Block) -> bool:
     if not (HAS_HAN.match(first.text[-1]) or first.text[-1] in "，、（"):
         return False
     return (
-        ("，" in first.text or first.text.count("、") > 1)
+        (_COMMA.search(first.text) is not None or first.text.count("、") > 1)
         and "。" in second.text
         and not opens_block(second.text)
         and not _FIELD.match(second.text)
