@@ -1,7 +1,7 @@
 """A document's sections, each with the topic that its headings give it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kg_builder import topics
 from kg_builder.lines import Excerpt, Line
@@ -15,11 +15,20 @@ class Section:
     level: float = -1
     headings: tuple[str, ...] = ()
     topic: Excerpt | None = None
-    labels: tuple[Excerpt, ...] = ()  # what to repeat of its headings, after the topic
-    statement: Excerpt | None = None  # its heading, where that may hold a fact of its own
-    listed: bool = False  # the heading is a fact about the parent's topic; the text is not
-    relation: str = ""  # the nearest heading's words that say how sub-headings bear on the topic
-    title: Excerpt | None = None  # what a document without a topic is about: a drug, a test
+    # Without a topic, what the text is about instead: a drug, a test, or several diseases.
+    subject: Excerpt | None = None
+    several: bool = False
+    label: Excerpt | None = None  # the nearest heading's words that are worth repeating
+    relation: str = ""  # the nearest ones that say how sub-headings bear on the topic
+    statement: Excerpt | None = None  # its own heading, where that may hold a fact
+    listed: bool = False  # that fact is about the parent's topic, while the text is not
+
+    @property
+    def labels(self) -> tuple[Excerpt, ...]:
+        """What to repeat of the headings. A drug's name beside its side effects reads as a cure."""
+        about = (self.label.text if self.label else "") + self.relation
+        shows_subject = self.several or not about or topics.INDICATIONS.search(about)
+        return tuple(filter(None, (self.subject if shows_subject else None, self.label)))
 
 
 def find_sections(lines: Sequence[Line]) -> Iterator[tuple[Section, list[Line]]]:
@@ -29,7 +38,7 @@ def find_sections(lines: Sequence[Line]) -> Iterator[tuple[Section, list[Line]]]
         for line in lines
         if line.block.kind == "heading"
     )
-    section = Section()
+    section = Section(subject=_find_drug(lines) if is_insert else None)
     content: list[Line] = []
     for line in lines:
         if line.block.kind != "heading":
@@ -37,71 +46,85 @@ def find_sections(lines: Sequence[Line]) -> Iterator[tuple[Section, list[Line]]]
             continue
         yield section, content
         parent, level = _place(line, section, bool(content))
-        section, content = _open(line, parent, level, is_insert), []
+        section = replace(
+            _open(line, parent, is_insert),
+            parent=parent,
+            level=level,
+            headings=(*parent.headings, line.text),
+        )
+        content = []
     yield section, content
+
+
+def _find_drug(lines: Sequence[Line]) -> Excerpt | None:
+    for line in lines:
+        if name := topics.DRUG.search(line.text):
+            return Excerpt(line, *name.span(1))
+    return None
 
 
 def _place(line: Line, previous: Section, has_content: bool) -> tuple[Section, float]:
     """A heading's parent and rank. Converters often give a title and its sections one rank."""
     heading = topics.parse_heading(line.text)
-    level: float = line.block.level
-    if heading.work and (previous.parent is None or level <= 1):
-        level = 0
-    elif not has_content and level == previous.level and line.text.isascii():
-        return previous, level + 0.25  # the title again, in English
+    level = (
+        0 if heading.work and (line.block.level <= 1 or not previous.parent) else line.block.level
+    )
+    if line.text.isascii() and level == previous.level and not has_content:
+        return previous, level + 0.5  # the title again, in English
+    is_aspect = heading.plain and not heading.disease
     parent = previous
     while parent.parent and parent.level >= level:
-        names_topic = parent.topic is not parent.parent.topic
-        is_aspect = heading.plain and not heading.disease and heading.words[0] <= 1
-        if parent.level == level and names_topic and is_aspect:
+        if is_aspect and parent.level == level and parent.topic and not parent.parent.topic:
             return parent, level + 0.5
         parent = parent.parent
     return parent, level
 
 
-def _open(line: Line, parent: Section, level: float, is_insert: bool) -> Section:
+def _open(line: Line, parent: Section, is_insert: bool) -> Section:
+    """What a heading changes in the context that it inherits."""
     heading = topics.parse_heading(line.text)
     words = Excerpt(line, *heading.words)
-    disease = Excerpt(line, *heading.disease) if heading.disease and not is_insert else None
     label = Excerpt(line, *heading.label) if heading.label else None
-    topic, labels, relation, plain, listed = (
-        parent.topic,
-        parent.labels,
-        parent.relation,
-        heading.plain,
-        False,
-    )
-
-    if disease and topic and disease.text == topic.text:
-        pass
-    elif disease and (label or not _describes(parent, disease)):
-        listed = bool(topic and not label and topics.LISTING.search(relation))
-        topic, labels, relation = disease, (), ""
-    elif heading.disease:
-        label, plain = words, False
-
-    if label and len(label) <= MAX_LABEL and not label.text.isascii():
-        labels = (label,)
-        if not topic and parent.title and topics.INDICATIONS.search(label.text):
-            labels = (parent.title, label)
-    if label and (topics.LISTING.search(label.text) or topics.DESCRIBING.search(label.text)):
-        relation = label.text
-    return Section(
-        parent=parent,
-        level=level,
-        headings=(*parent.headings, line.text),
-        topic=topic,
-        labels=labels,
-        statement=words if words and (listed or not plain) else None,
-        listed=listed,
-        relation=relation,
-        title=parent.title or (labels[0] if labels and not plain else None),
-    )
+    section = replace(parent, statement=None if heading.plain else words or None, listed=False)
+    if heading.disease:
+        disease = Excerpt(line, *heading.disease)
+        is_listed = bool(parent.topic and not label and topics.LISTING.search(parent.relation))
+        if not is_listed and _names_again(parent, disease.text):
+            pass
+        elif is_insert or not _takes_over(parent, heading, disease.text):
+            section, label = replace(section, statement=words), words
+        elif heading.several:
+            section = Section(subject=disease, several=True, statement=section.statement)
+        else:
+            statement = words if is_listed else section.statement
+            section = Section(topic=disease, statement=statement, listed=is_listed)
+    if not label:
+        return section
+    aspect = label.text.rpartition("的")[2]
+    if topics.LISTING.search(aspect) or topics.DESCRIBING.search(aspect):
+        section = replace(section, relation=aspect)
+    if len(label) > MAX_LABEL or (label.text.isascii() and not label.text.isupper()):
+        return section
+    if not (section.topic or section.subject or section.label or heading.plain):
+        return replace(section, subject=label)
+    return replace(section, label=label)
 
 
-def _describes(section: Section, disease: Excerpt) -> bool:
-    """Whether a sub-heading's disease is a sign, cause or complication of the section's topic."""
-    is_subtype = section.topic is not None and disease.text.endswith(section.topic.text)
-    if is_subtype or topics.LISTING.search(section.relation):
-        return False
-    return bool(topics.DESCRIBING.search(section.relation))
+def _names_again(section: Section, name: str) -> bool:
+    """Whether `name` is the section's topic, perhaps shortened: 房颤 under 心房颤动."""
+    current = section.topic or (section.subject if section.several else None)
+    if current is None or section.several:
+        return current is not None and current.text == name
+    remaining = iter(current.text)
+    return all(character in remaining for character in name)
+
+
+def _takes_over(section: Section, heading: topics.Heading, name: str) -> bool:
+    """Whether a sub-heading is a new topic, not a sign, cause or complication of the old one."""
+    if heading.several:
+        return not section.label and not (section.topic and heading.label)
+    is_subtype = section.topic is not None and name.endswith(section.topic.text)
+    has_own_aspect = section.topic is not None and heading.label is not None  # 腹水的治疗
+    if is_subtype or has_own_aspect or topics.LISTING.search(section.relation):
+        return True
+    return not topics.DESCRIBING.search(section.relation)

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from kg_builder.documents import Document
 from kg_builder.lines import Excerpt, Line, read_lines
 from kg_builder.outline import Section, find_sections
-from kg_builder.sentences import split_sentences, split_windows
+from kg_builder.sentences import find_breaks, split_sentences, split_windows
 
 MAX_LENGTH = 300
 TARGET_LENGTH = 110  # of a passage's own text: longer ones repeat less context, and recall less
-_MAX_BODY = 190  # leaves room for the longest topic, two labels and a lead-in
+_MAX_BODY = MAX_LENGTH - 110  # leaves room for the longest topic, labels and lead-in
 _MAX_LEAD_IN = 24
 _MARGIN = 100  # how far evidence reaches beyond a window, in a sentence too long to show whole
 
@@ -108,15 +108,20 @@ def _split_section(lines: Sequence[Line]) -> Iterator[_Piece]:
         depth = _depth(line)
         above = [(d, lead_in) for d, lead_in in above if d < depth]
         lead_ins = tuple(lead_in for _, lead_in in above)
-        is_row = line.block.kind == "row"
-        spans = [(0, len(line.text))] if is_row else split_sentences(line.text)
-        pieces = [p for span in spans for p in _windows(Excerpt(line, *span), lead_ins)]
+        pieces = [piece for sentence in _sentences(line) for piece in _windows(sentence, lead_ins)]
         last = pieces[-1]
         opens_list = index + 1 < len(lines) and _depth(lines[index + 1]) > depth
         if opens_list and (depth > 0 or _INTRODUCES.search(last.excerpt.text)):
             pieces[-1] = _Piece(last.excerpt, last.sentence, lead_ins, introduces=True)
             above.append((depth, last.sentence))
         yield from pieces
+
+
+def _sentences(line: Line) -> list[Excerpt]:
+    """A row counts as one, since its first cell is the subject of the others."""
+    if line.block.kind == "row":
+        return [Excerpt(line, 0, len(line.text.rstrip("| ") or line.text))]
+    return [Excerpt(line, *span) for span in split_sentences(line.text)]
 
 
 def _depth(line: Line) -> int:
@@ -131,8 +136,13 @@ def _windows(sentence: Excerpt, lead_ins: tuple[Excerpt, ...] = ()) -> Iterator[
         yield _Piece(sentence, sentence, lead_ins)
         return
     for start, end in split_windows(line.text, sentence.start, sentence.end, _MAX_BODY):
-        around = max(sentence.start, start - _MARGIN), min(sentence.end, end + _MARGIN)
-        yield _Piece(Excerpt(line, start, end), Excerpt(line, *around), lead_ins)
+        window = Excerpt(line, start, end)
+        yield _Piece(window, _around(window, sentence), lead_ins)
+
+
+def _around(part: Excerpt, whole: Excerpt) -> Excerpt:
+    start, end = max(whole.start, part.start - _MARGIN), min(whole.end, part.end + _MARGIN)
+    return Excerpt(part.line, start, end)
 
 
 def _pack(pieces: Iterable[_Piece]) -> Iterator[list[_Piece]]:
@@ -196,7 +206,7 @@ def _compose(
 
 
 def _context(excerpt: Excerpt) -> _Piece:
-    return _Piece(excerpt, Excerpt(excerpt.line, 0, excerpt.end))
+    return _Piece(excerpt, _around(excerpt, Excerpt(excerpt.line, 0, len(excerpt.line.text))))
 
 
 def _glue(previous: Excerpt | None, excerpt: Excerpt) -> str:
@@ -216,6 +226,7 @@ def _shorten(lead_in: Excerpt) -> Excerpt:
     if len(lead_in) <= _MAX_LEAD_IN:
         return lead_in
     if line.block.kind == "row":
-        return Excerpt(line, *next(split_windows(line.text, start, end, _MAX_LEAD_IN)))
-    clause = re.compile("[，,；;、)）]").search(line.text, end - _MAX_LEAD_IN, end - 4)
-    return Excerpt(line, clause.end() if clause else end - _MAX_LEAD_IN, end)
+        limit = start + _MAX_LEAD_IN
+        return Excerpt(line, start, max(find_breaks(line.text, start + 4, limit), default=limit))
+    limit = end - _MAX_LEAD_IN
+    return Excerpt(line, min(find_breaks(line.text, limit, end - 4), default=limit), end)

@@ -36,13 +36,13 @@ def split_sentences(text: str) -> Iterator[tuple[int, int]]:
 def split_windows(text: str, start: int, end: int, size: int) -> Iterator[tuple[int, int]]:
     """Spans of at most `size` that cover `text[start:end]`, each repeating the last one's end."""
     while end - start > size:
-        stop = max(_breaks(text, start + size * 2 // 3, start + size), default=start + size)
+        stop = max(find_breaks(text, start + size * 2 // 3, start + size), default=start + size)
         yield start, stop
-        start = min(_breaks(text, stop - _OVERLAP, stop - _OVERLAP // 4), default=stop)
+        start = min(find_breaks(text, stop - _OVERLAP, stop - _OVERLAP // 4), default=stop)
     yield start, end
 
 
-def _breaks(text: str, first: int, last: int) -> list[int]:
+def find_breaks(text: str, first: int, last: int) -> list[int]:
     """The best kind of break from `first` to `last`; none inside one endless word."""
     for pattern in _BREAKS:
         # One character more, so that a lookahead at `last` sees what really follows.
