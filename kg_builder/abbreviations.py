@@ -84,6 +84,11 @@ def _abbreviates(short: str, long: str) -> bool:
         return short not in long and _is_subsequence(short, long)
     return (
         short not in _WORDS["never"]
+        and all(
+            set(initials) & set(short.upper())
+            for word, initials in _WORDS["initials"].items()
+            if long.endswith(word)
+        )
         # A letter stands for a word, and a number that the long form lacks marks a subtype.
         and sum(map(str.isupper, short)) <= len(long)
         and all(number in spelling(long) for number in re.findall(r"\d+", short))

@@ -28,6 +28,7 @@ _ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xi
 _NUMERAL = re.compile(f"(?<![a-z])({'|'.join(reversed(_ROMAN))})(?=[abc]?(?![a-z]))")
 _ALSO_LETTERS = frozenset(["i", "iv", "v", "vi", "ix", "x", "xi"])
 _NUMBERED = tuple(WORDS["numerals"]["after"])
+_LETTERED = tuple(WORDS["numerals"]["letter_before"])
 _UNIT = re.compile(
     rf"[abc]?\d?(?: ?[-/、,或和至] ?[ivx]+[abc]?)* ?(?:{'|'.join(WORDS['numerals']['before'])})"
 )
@@ -36,8 +37,13 @@ _HAN_NUMERAL = re.compile(f"(?<![十同单统{_HAN_DIGITS}])[{_HAN_DIGITS}](?=[�
 _DASHES = str.maketrans(dict.fromkeys("‐‑‒–—―−~〜", "-"))
 _PUNCTUATION = re.compile(r"(?:[^\w+%<>=≤≥±↑↓/°]|_)+")
 _MARKER = re.compile(f"(?<![a-z])(?:{'|'.join(WORDS['signs']['markers'])})$")
+_UNSIGNED = tuple(WORDS["signs"]["unless_before"])
+_CONTEXT = 16  # characters on either side that decide what a numeral or a hyphen is
 
-_EDGES = " \n,，.。;；:：、!！?？*#|·•_\"'“”‘’《》「」『』【】"
+_EDGES = " ,，.。;；:：、!！?？*#|·•_"
+_WRAPPED = re.compile(
+    r"(?:[-—–]+(?!\d) ?)?[\"'“‘《「『【]?([^\"“”‘《》「」『』【】]*?)[\"'”’》」』】]?"
+)
 _SPACE_BESIDE_HAN = re.compile(
     r" (?=[\u3000-\u9fff\uff00-\uffef])|(?<=[\u3000-\u9fff\uff00-\uffef]) "
 )
@@ -76,35 +82,42 @@ def spelling(text: str) -> str:
 
 
 def _arabic(numeral: re.Match[str]) -> str:
-    text = numeral.string
+    before, after = _context(numeral)
     is_number = (
         numeral[0] not in _ALSO_LETTERS
-        or _UNIT.match(text, numeral.end())
-        or (text[: numeral.start()].rstrip(" -").endswith(_NUMBERED)
-        and not re.match(r" ?[\u4e00-\u9fff]?(?:线|连锁|染色体|光)", text[numeral.end() :]))
+        or _UNIT.match(after)
+        or (
+            before.rstrip(" -").endswith(_NUMBERED) and not after.lstrip(" -").startswith(_LETTERED)
+        )
     )
     return str(_ROMAN.index(numeral[0]) + 1) if is_number else numeral[0]
 
 
 def _meaningful(punctuation: re.Match[str]) -> str:
     """What to keep of a run of punctuation: a separator of digits, or a minus sign."""
-    before = punctuation.string[: punctuation.start()]
-    after = punctuation.string[punctuation.end() :]
+    before, after = _context(punctuation)
     marks = punctuation[0].replace(" ", "")
     if before[-1:].isdigit() and after[:1].isdigit():
         return marks.replace("、", ",") or " "
     is_sign = (
         "(-" in marks
-        or (not after and before[-1:].isascii())
-        or (after[:1].isdigit() and not before[-1:].isalpha())
-        or _MARKER.search(before)
+        or not after
+        or (after[0].isdigit() and not before[-1:].isalpha())
+        or (_MARKER.search(before) and not after.startswith(_UNSIGNED))
     )
     return "-" if "-" in marks and is_sign else ""
 
 
+def _context(match: re.Match[str]) -> tuple[str, str]:
+    start, end = match.span()
+    return match.string[max(0, start - _CONTEXT) : start], match.string[end : end + _CONTEXT]
+
+
 def _tidy(mention: str) -> str:
     text = _SPACE_BESIDE_HAN.sub("", " ".join(fold(mention).split())).strip(_EDGES)
-    return _STRAY_BRACKET.sub(r"\1\2\3\4", text).strip(_EDGES)
+    text = _STRAY_BRACKET.sub(r"\1\2\3\4", text)
+    unwrapped = _WRAPPED.fullmatch(text)
+    return (unwrapped[1] if unwrapped else text).strip(_EDGES)
 
 
 def _standard(spelled: str) -> Name | None:
