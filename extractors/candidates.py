@@ -29,7 +29,9 @@ class PairInput(NamedTuple):
     present: Flags  # [batch, names]
 
 
-def propose(tokens: Tokens, scores: Floats, floor: float = FLOOR, most: int = MAX_NAMES) -> list[Name]:
+def propose(
+    tokens: Tokens, scores: Floats, floor: float = FLOOR, most: int = MAX_NAMES
+) -> list[Name]:
     """The best names, given the logits of [first token, last token]."""
     scores = scores[: len(tokens), : len(tokens)]
     firsts, lasts = np.nonzero((scores > floor) & tokens.allowed_spans())

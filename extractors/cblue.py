@@ -33,7 +33,9 @@ class Example:
 def read_examples(path: Path) -> list[Example]:
     """Partly labelled lines count as complete for the predicates that such lines name."""
     try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+        with (gzip.open if path.suffix == ".gz" else open)(
+            path, "rt", encoding="utf-8-sig"
+        ) as file:
             lines = list(file)
     except UnicodeError as error:
         raise ExtractorError(f"{path}: not UTF-8, as CBLUE files are; save it as UTF-8") from error

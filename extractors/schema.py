@@ -4,8 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from extractors.cblue import Example
 from extractors.errors import ExtractorError
+from extractors.tokens import Floats
 
 
 @dataclass(frozen=True)
@@ -34,3 +37,11 @@ class Schema:
     @cached_property
     def types(self) -> list[str]:
         return sorted({type_ for s, _, o in self.signatures for type_ in (s, o)})
+
+    @cached_property
+    def allowed(self) -> Floats:
+        """[predicate, subject type, object type]: 1 for a signature, else 0."""
+        table = np.zeros((len(self.predicates), len(self.types), len(self.types)), dtype=np.float32)
+        for s, predicate, o in self.signatures:
+            table[self.predicates.index(predicate), self.types.index(s), self.types.index(o)] = 1
+        return table

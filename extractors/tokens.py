@@ -14,7 +14,9 @@ Flags = NDArray[np.bool_]
 
 MAX_TOKENS = 512  # the positions that a BERT encoder has
 MAX_SPAN = 48  # tokens; fewer than 0.1% of CMeIE's names are longer
-_WORD = re.compile("[0-9A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0391-\u03c9０-９Ａ-Ｚａ-ｚ]{2,}")
+_WORD = re.compile(
+    "[0-9A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0391-\u03c9０-９Ａ-Ｚａ-ｚ]{2,}"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,18 +37,29 @@ class Tokens:
         return self.opens[:, None] & self.closes[None, :] & (width >= 0) & (width < MAX_SPAN)
 
 
-def tokenize(tokenizer: Tokenizer, texts: Sequence[str]) -> list[Tokens]:
-    """No span may take in a special token or cut a Latin word or a number."""
+def limit_length(tokenizer: Tokenizer) -> Tokenizer:
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(MAX_TOKENS, stride=MAX_TOKENS // 4)
+    return tokenizer
+
+
+def windows(tokenizer: Tokenizer, text: str) -> list[Tokens]:
+    """The text's tokens: one window, or several that overlap if it is too long for the encoder.
+
+    No span may take in a special token or cut a Latin word or a number.
+    """
+    boundary = np.ones(len(text) + 1, dtype=bool)
+    for word in _WORD.finditer(text):
+        boundary[word.start() + 1 : word.end()] = False
+    encoding = tokenizer.encode(text)
     result = []
-    for text in texts:
-        encoding = tokenizer.encode(text)
-        starts, ends = np.array(encoding.offsets, dtype=np.int64).reshape(-1, 2).T
-        boundary = np.ones(len(text) + 1, dtype=bool)
-        for word in _WORD.finditer(text):
-            boundary[word.start() + 1 : word.end()] = False
+    for window in (encoding, *encoding.overflowing):
+        starts, ends = np.array(window.offsets, dtype=np.int64).reshape(-1, 2).T
         real = ends > starts
-        ids = np.array(encoding.ids, dtype=np.int64)
-        result.append(Tokens(text, ids, starts, ends, real & boundary[starts], real & boundary[ends]))
+        ids = np.array(window.ids, dtype=np.int64)
+        result.append(
+            Tokens(text, ids, starts, ends, real & boundary[starts], real & boundary[ends])
+        )
     return result
 
 

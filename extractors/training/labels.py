@@ -44,7 +44,9 @@ class Sentence:
             for text in (label.subject, label.object)
         }
         every = [span for spans in found.values() for span in spans]
-        outer = {s for s in every if not any(o != s and o[0] <= s[0] <= s[1] <= o[1] for o in every)}
+        outer = {
+            s for s in every if not any(o != s and o[0] <= s[0] <= s[1] <= o[1] for o in every)
+        }
         names = [
             Name(text, 0.0, [span for span in spans if span in outer] or spans)
             for text, spans in found.items()
@@ -86,7 +88,9 @@ def score(
     names: list[list[Name]] | None = None,
 ) -> Scores:
     device = next(network.parameters()).device
-    ids, mask = (torch.from_numpy(x).to(device) for x in pad([s.tokens for s in batch], LENGTH_STEP))
+    ids, mask = (
+        torch.from_numpy(x).to(device) for x in pad([s.tokens for s in batch], LENGTH_STEP)
+    )
     encoded: Tensor = network(ids, mask) if hidden is None else hidden
     spans, labelled_spans = network.spans(encoded)
     if names is None:
@@ -100,7 +104,9 @@ def score(
 def allowed_spans(batch: Sequence[Sentence], like: Tensor) -> Tensor:
     allowed = np.zeros(like.shape, dtype=bool)
     for row, sentence in enumerate(batch):
-        allowed[row, : len(sentence.tokens), : len(sentence.tokens)] = sentence.tokens.allowed_spans()
+        allowed[row, : len(sentence.tokens), : len(sentence.tokens)] = (
+            sentence.tokens.allowed_spans()
+        )
     return torch.from_numpy(allowed).to(like.device)
 
 
@@ -116,7 +122,9 @@ def _span_loss(batch: Sequence[Sentence], scores: Scores) -> Tensor:
         for name in sentence.names:
             for first, last in name.spans:
                 target[row, first, last] = 1.0
-    partial = torch.tensor([s.example.complete_for is not None for s in batch], device=target.device)
+    partial = torch.tensor(
+        [s.example.complete_for is not None for s in batch], device=target.device
+    )
     # A partial labelling shows a name with probability sigmoid(a) * sigmoid(b); this is its logit.
     a, b = scores.spans, scores.labelled_spans
     shown = -torch.stack([-a, -b, -a - b]).logsumexp(0)

@@ -55,7 +55,10 @@ def fit(
     network.train()
     for step in range(done, len(batches)):
         torch.manual_seed(stage.seed * 1_000_003 + step)
-        warm, left = (step + 1) / len(batches) / _WARM_UP, (1 - step / len(batches)) / (1 - _WARM_UP)
+        warm, left = (
+            (step + 1) / len(batches) / _WARM_UP,
+            (1 - step / len(batches)) / (1 - _WARM_UP),
+        )
         for group, peak in zip(optimizer.param_groups, peaks, strict=True):
             group["lr"] = peak * min(warm, left, 1.0)
         with mixed_precision(device):

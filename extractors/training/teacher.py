@@ -14,7 +14,7 @@ from extractors.cblue import Example, read_examples
 from extractors.errors import ExtractorError
 from extractors.network import JointNetwork
 from extractors.schema import Schema
-from extractors.tokens import MAX_TOKENS, tokenize
+from extractors.tokens import MAX_TOKENS, limit_length, windows
 from extractors.training.labels import Sentence, label_loss, score
 from extractors.training.loop import Report, Stage, fit
 from extractors.training.recipe import Recipe
@@ -44,14 +44,16 @@ def read_corpus(recipe: Recipe, data: Path) -> Corpus:
 
 
 def align(examples: Sequence[Example], tokenizer: Tokenizer) -> list[Sentence]:
-    tokenized = tokenize(tokenizer, [example.text for example in examples])
-    for tokens in tokenized:
-        if len(tokens) > MAX_TOKENS:
+    sentences = []
+    for example in examples:
+        tokens, *more = windows(tokenizer, example.text)
+        if more:
             raise ExtractorError(
-                f"the training text that begins {tokens.text[:20]!r} has {len(tokens)} tokens; "
-                f"split it into texts of at most {MAX_TOKENS}"
+                f"the training text that begins {example.text[:20]!r} is too long; "
+                f"split it into texts of at most {MAX_TOKENS} tokens"
             )
-    return list(map(Sentence.of, examples, tokenized))
+        sentences.append(Sentence.of(example, tokens))
+    return sentences
 
 
 def _tokenizer(recipe: Recipe) -> Tokenizer:
@@ -60,12 +62,10 @@ def _tokenizer(recipe: Recipe) -> Tokenizer:
     except (OSError, ValueError) as error:
         cause = str(error).splitlines()[0]
         raise ExtractorError(f"cannot load the encoder {recipe.encoder}: {cause}") from error
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
     if recipe.lowercase:
         steps = [normalizers.Lowercase(), tokenizer.normalizer]
         tokenizer.normalizer = normalizers.Sequence([step for step in steps if step])
-    return tokenizer
+    return limit_length(tokenizer)
 
 
 def fingerprint(settings: str, sentences: Sequence[Sentence]) -> str:

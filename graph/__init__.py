@@ -1,0 +1,1 @@
+"""The graph on either store: writing it, querying it, and guarding users' Cypher."""

@@ -1,0 +1,138 @@
+"""The embedded store: one Ladybug file, held by one writing process or by many reading ones."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import ladybug
+
+from graph.errors import GraphError
+from graph.model import FORMAT
+from graph.store import Row, Run, quoted, require_format
+
+_BUFFER_POOL = 768 << 20  # Ladybug would take 80% of the machine's memory
+_CHECKPOINT_BYTES = 64 << 20  # a checkpoint takes seconds however little it writes
+
+_SCHEMA = (
+    "CREATE NODE TABLE KgMeta (id STRING PRIMARY KEY, format INT64)",
+    """CREATE NODE TABLE Source (id STRING PRIMARY KEY, file STRING, document STRING, error STRING,
+        fingerprint STRING, collection STRING, date STRING, metadata STRING[])""",
+    """CREATE NODE TABLE Document (id STRING PRIMARY KEY, title STRING, text STRING, kind STRING,
+        version STRING, runtime STRING)""",
+    """CREATE NODE TABLE Entity (id STRING PRIMARY KEY, name STRING, type STRING, aliases STRING[],
+        code STRING, tally STRING)""",
+    """CREATE NODE TABLE Statement (id STRING PRIMARY KEY, document STRING, kind STRING,
+        fact STRING, predicate STRING, assertion STRING, cue STRING, limited_to STRING,
+        confidence DOUBLE, section STRING, sentence STRING, sentence_start INT64, page INT64,
+        subject STRING, subject_type STRING, subject_text STRING,
+        subject_start INT64, subject_end INT64,
+        object STRING, object_type STRING, object_text STRING,
+        object_start INT64, object_end INT64)""",
+    "CREATE REL TABLE HOLDS (FROM Source TO Document)",
+    "CREATE REL TABLE FOUND_IN (FROM Statement TO Document)",
+    "CREATE REL TABLE SUBJECT (FROM Statement TO Entity)",
+    "CREATE REL TABLE OBJECT (FROM Statement TO Entity)",
+    "CREATE MACRO type(relationship) AS label(relationship)",
+    f"CREATE (:KgMeta {{id: 'kg-builder', format: {FORMAT}}})",
+)
+_FACT_TABLE = """CREATE REL TABLE IF NOT EXISTS {} (FROM Entity TO Entity, predicate STRING,
+    support INT64, `references` INT64, records INT64, confidence DOUBLE)"""
+
+
+class EmbeddedStore:
+    type_labels = False
+
+    def __init__(self, path: Path, read_only: bool = False) -> None:
+        """Reading a file that does not exist gives an empty graph, and creates nothing."""
+        self.location = str(path)
+        self._writing = threading.Lock()
+        absent = read_only and not path.exists()
+        try:
+            if not read_only:
+                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._database = ladybug.Database(
+                None if absent else path,
+                read_only=read_only and not absent,
+                buffer_pool_size=_BUFFER_POOL,
+                checkpoint_threshold=_CHECKPOINT_BYTES,
+                max_db_size=1 << 40,  # address space is reserved for this much
+                throw_on_wal_replay_failure=False,  # a crash may cut the log's last, open entry
+            )
+        except (OSError, RuntimeError) as error:
+            if "lock" in str(error).lower().split():
+                raise GraphError(
+                    f"the graph at {path} is in use by another kg process, such as `kg serve`"
+                ) from error
+            raise GraphError(f"cannot open the graph at {path}: {_line(error)}") from error
+        if not self._tables():
+            with self.transaction() as run:
+                for statement in _SCHEMA:
+                    run(statement)
+                run(_FACT_TABLE.format("KgNoFact"))  # a pattern must match some table
+        (meta,) = self.read("MATCH (m:KgMeta) RETURN m.format AS format", {})
+        require_format(meta["format"], self.location)
+
+    def read(self, query: str, parameters: Row, seconds: float | None = None) -> Iterator[Row]:
+        with self._connection("BEGIN TRANSACTION READ ONLY") as connection:
+            if seconds:
+                connection.set_query_timeout(round(seconds * 1000))
+            for row in _rows(connection, query, parameters):
+                yield {column: _plain(value) for column, value in row.items()}
+
+    @contextmanager
+    def transaction(self) -> Iterator[Run]:
+        with self._writing, self._connection("BEGIN TRANSACTION") as connection:
+            yield lambda query, /, **parameters: list(_rows(connection, query, parameters))
+
+    def declare(self, predicates: Iterable[str]) -> None:
+        if new := set(predicates) - self._tables():
+            with self.transaction() as run:
+                for predicate in sorted(new):
+                    run(_FACT_TABLE.format(quoted(predicate)))
+
+    def close(self) -> None:
+        with self._writing:
+            self._database.close()
+
+    def _tables(self) -> set[str]:
+        return {row["name"] for row in self.read("CALL show_tables() RETURN name", {})}
+
+    @contextmanager
+    def _connection(self, begin: str) -> Iterator[ladybug.Connection]:
+        try:
+            with ladybug.Connection(self._database) as connection:
+                connection.execute(begin)
+                try:
+                    yield connection
+                except BaseException:
+                    with suppress(RuntimeError):  # a failed query has rolled back already
+                        connection.execute("ROLLBACK")
+                    raise
+                connection.execute("COMMIT")
+        except RuntimeError as error:
+            cause = "the query ran out of time" if str(error) == "Interrupted." else _line(error)
+            raise GraphError(cause) from error
+
+
+def _rows(connection: ladybug.Connection, query: str, parameters: Row) -> Iterator[Row]:
+    result: Any = connection.execute(query, parameters)
+    with result:
+        yield from result.rows_as_dict()
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    if not isinstance(value, dict):
+        return value
+    if "_NODES" in value:
+        return {"nodes": _plain(value["_NODES"]), "relationships": _plain(value["_RELS"])}
+    if "_ID" in value:
+        return {k: v for k, v in value.items() if v is not None and not k.startswith("_")}
+    return {key: _plain(item) for key, item in value.items()}
+
+
+def _line(error: Exception) -> str:
+    return " ".join(str(error).split())

@@ -1,0 +1,123 @@
+"""What the graph holds."""
+
+from dataclasses import dataclass, field
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A span of a document's text, and the entity that it stands for."""
+
+    entity: str
+    name: str
+    type: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """`start` and `end` bound its sentence. A mention may lie outside that, in a heading."""
+
+    subject: Mention
+    predicate: str
+    object: Mention
+    confidence: float
+    assertion: str
+    start: int
+    end: int
+    cue: str = ""
+    limited_to: str = ""
+    section: str = ""  # the headings above it, and its list's lead-in
+    page: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """`version` names the model and rules that read it; another version replaces its statements."""
+
+    id: str
+    title: str
+    text: str
+    version: str
+    runtime: str
+    statements: tuple[Statement, ...]
+    kind: str = "reference"
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A place where a document lies: a file, an archive's member or a row.
+
+    A source that can no longer be read has an `error`, and keeps the document that it last held.
+    """
+
+    id: str
+    file: str
+    document: str = ""
+    error: str = ""
+    fingerprint: str = ""
+    collection: str = ""
+    date: str = ""
+    metadata: list[str] = field(default_factory=list)  # "column=value"
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    id: str
+    name: str
+    type: str
+    aliases: list[str]
+    code: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    subject: str
+    predicate: str
+    object: str
+    support: int
+    confidence: float
+    references: int
+    records: int
+    subject_id: str
+    subject_type: str
+    object_id: str
+    object_type: str
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """A statement for or against a fact. All offsets point into its document's text."""
+
+    sentence: str
+    section: str
+    assertion: str
+    cue: str
+    limited_to: str
+    confidence: float
+    document: str
+    title: str
+    page: int | None
+    sentence_start: int
+    subject_text: str
+    subject_start: int
+    subject_end: int
+    object_text: str
+    object_start: int
+    object_end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Counts:
+    documents: int
+    entities: int
+    facts: int
+    statements: int
+    failed: int
+
+
+def fact_key(subject: str, predicate: str, object_: str) -> str:
+    """What a fact's statements share. Entity ids hold no tab."""
+    return f"{subject}\t{predicate}\t{object_}"

@@ -1,0 +1,149 @@
+"""The product's own questions to the graph, in Cypher that both stores run."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import fields
+from typing import Any
+
+from graph.model import Counts, Entity, Evidence, Fact, Source, fact_key
+from graph.store import Row, Store
+
+_FACTS = "MATCH (s:Entity)-[f]->(o:Entity)"
+_FACT_COLUMNS = """RETURN s.name AS subject, f.predicate AS predicate, o.name AS object,
+    f.support AS support, f.confidence AS confidence, f.`references` AS `references`,
+    f.records AS records, s.id AS subject_id, s.type AS subject_type,
+    o.id AS object_id, o.type AS object_type"""
+_IN_COLLECTION = """MATCH (c:Source)-[:HOLDS]->(:Document)<-[:FOUND_IN]-(n:Statement),
+        (s:Entity)<-[:SUBJECT]-(n)-[:OBJECT]->(o:Entity)
+    WHERE c.collection = $collection AND n.assertion = 'affirmed'
+    WITH DISTINCT s, o, n.predicate AS stated"""
+_BEST_FIRST = "support DESC, confidence DESC, subject_id, predicate, object_id"
+
+
+def _columns(record: Any, but: str = "") -> str:
+    return ", ".join(f"n.`{f.name}` AS `{f.name}`" for f in fields(record) if f.name != but)
+
+
+def search(
+    store: Store,
+    words: Sequence[tuple[str, str]] = (),
+    subject: str = "",
+    predicate: str = "",
+    object_: str = "",
+    collection: str = "",
+    limit: int = 50,
+    offset: int = 0,
+) -> list[Fact]:
+    """Facts in which each word, in either of its two forms, is part of an id or of the predicate.
+
+    `subject` and `object_` are whole ids. Facts of an entity that a word names in full come first.
+    """
+    exact = {"s.id": subject, "f.predicate": predicate, "o.id": object_}
+    forms = [{f"word{i}_{j}": form for j, form in enumerate(set(w))} for i, w in enumerate(words)]
+    parameters: Row = {name: form for word in forms for name, form in word.items()}
+    named = " OR ".join(f"subject_id = ${name} OR object_id = ${name}" for name in parameters)
+    conditions = [
+        "(" + " OR ".join(f"{column} CONTAINS ${name}" for name in word for column in exact) + ")"
+        for word in forms
+    ]
+    for column, value in exact.items():
+        if value:
+            conditions.append(f"{column} = ${column[0]}")
+            parameters[column[0]] = value
+    match = _FACTS
+    if collection:
+        match, parameters["collection"] = f"{_IN_COLLECTION} MATCH (s)-[f]->(o)", collection
+        conditions.append("f.predicate = stated")
+    where = f"WHERE {' AND '.join(conditions)}" if conditions else ""
+    order = f"({named}) DESC, {_BEST_FIRST}" if named else _BEST_FIRST
+    query = f"{match} {where} {_FACT_COLUMNS} ORDER BY {order} SKIP {offset:d} LIMIT {limit:d}"
+    return [Fact(**row) for row in store.read(query, parameters)]
+
+
+def facts(store: Store) -> Iterator[Fact]:
+    query = f"{_FACTS} {_FACT_COLUMNS} ORDER BY subject_id, predicate, object_id"
+    return (Fact(**row) for row in store.read(query, {}))
+
+
+def entity(store: Store, id_: str) -> Entity | None:
+    rows = list(store.read(f"MATCH (n:Entity {{id: $id}}) RETURN {_columns(Entity)}", {"id": id_}))
+    return Entity(**rows[0]) if rows else None
+
+
+def neighbourhood(store: Store, id_: str, limit: int) -> tuple[list[Fact], int]:
+    """An entity's best-supported facts, in either direction, and how many it has in all."""
+    found = search(store, subject=id_, limit=limit) + search(store, object_=id_, limit=limit)
+    found.sort(key=lambda fact: (-fact.support, -fact.confidence))
+    return found[:limit], _count(store, "MATCH (:Entity {id: $id})-[f]-(:Entity)", id=id_)
+
+
+def evidence(
+    store: Store, subject: str, predicate: str, object_: str, limit: int
+) -> list[Evidence]:
+    """The statements about a fact: first those that do not affirm it, then the most confident."""
+    query = f"""MATCH (n:Statement) WHERE n.fact = $fact
+        WITH n, n.document AS document MATCH (d:Document {{id: document}})
+        RETURN {_columns(Evidence, but="title")}, d.title AS title
+        ORDER BY assertion DESC, confidence DESC, document, object_start, subject_start
+        LIMIT {limit:d}"""
+    rows = store.read(query, {"fact": fact_key(subject, predicate, object_)})
+    return [Evidence(**row) for row in rows]
+
+
+def predicates(store: Store) -> list[str]:
+    """Those that the graph has facts for, the commonest first."""
+    query = f"{_FACTS} RETURN f.predicate AS predicate, count(*) AS n ORDER BY n DESC, predicate"
+    return [row["predicate"] for row in store.read(query, {})]
+
+
+def counts(store: Store) -> Counts:
+    return Counts(
+        documents=_count(store, "MATCH (:Document)"),
+        entities=_count(store, "MATCH (:Entity)"),
+        facts=_count(store, _FACTS),
+        statements=_count(store, "MATCH (:Statement)"),
+        failed=_count(store, "MATCH (n:Source) WHERE n.error <> ''"),
+    )
+
+
+def _count(store: Store, match: str, **parameters: str) -> int:
+    (row,) = store.read(f"{match} RETURN count(*) AS n", parameters)
+    return int(row["n"])
+
+
+def failures(store: Store, limit: int) -> list[Source]:
+    return _sources(store, "MATCH (n:Source) WHERE n.error <> ''", f"LIMIT {limit:d}")
+
+
+def sources_under(store: Store, path: str) -> list[Source]:
+    """Of the file at `path`, or of all the files in the folder there."""
+    match = "MATCH (n:Source) WHERE n.file = $path OR n.file STARTS WITH $folder"
+    return _sources(store, match, path=path, folder=path.rstrip(os.sep) + os.sep)
+
+
+def sources_of(store: Store, files: Collection[str]) -> list[Source]:
+    return _sources_with(store, "file", files)
+
+
+def sources_holding(store: Store, documents: Collection[str]) -> list[Source]:
+    return _sources_with(store, "document", documents)
+
+
+def _sources_with(store: Store, column: str, values: Collection[str]) -> list[Source]:
+    match = f"UNWIND $values AS wanted MATCH (n:Source) WHERE n.{column} = wanted"
+    return _sources(store, match, values=list(values)) if values else []
+
+
+def _sources(store: Store, match: str, limit: str = "", **parameters: object) -> list[Source]:
+    query = f"{match} RETURN {_columns(Source)} ORDER BY id {limit}"
+    return [Source(**row) for row in store.read(query, parameters)]
+
+
+def current(store: Store, documents: Iterable[str], version: str) -> set[str]:
+    """Which of these documents are stored, as this version reads them."""
+    ids = list(set(documents))
+    query = (
+        "UNWIND $ids AS wanted MATCH (d:Document {id: wanted}) RETURN d.id AS id, d.version AS v"
+    )
+    rows = store.read(query, {"ids": ids}) if ids else ()
+    return {row["id"] for row in rows if row["v"] == version}

@@ -1,0 +1,46 @@
+"""What a store provides. Everything else in this package is written once, on top of it."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
+
+from graph.errors import GraphError
+from graph.model import FORMAT
+
+Row = dict[str, Any]
+
+QUERY_SECONDS = 60  # the time limit on a user's Cypher
+
+
+class Run(Protocol):
+    def __call__(self, query: str, /, **parameters: Any) -> list[Row]: ...
+
+
+class Store(Protocol):
+    location: str
+    type_labels: bool  # whether an entity also has its type as a label
+
+    def read(self, query: str, parameters: Row, seconds: float | None = None) -> Iterator[Row]:
+        """Runs in a read-only transaction. Nodes and relationships come as their properties."""
+
+    def transaction(self) -> AbstractContextManager[Run]:
+        """All or nothing, and one at a time, across all processes."""
+
+    def declare(self, predicates: Iterable[str]) -> None:
+        """Makes these relationship types usable, also by a query that will find none of them."""
+
+    def close(self) -> None: ...
+
+
+def quoted(name: str) -> str:
+    """A predicate as a relationship type, which Cypher cannot take as a parameter."""
+    if not name or set(name) & set("`\\\t\0"):
+        raise GraphError(f"{name!r} cannot be a predicate: it has a backtick, backslash or tab")
+    return f"`{name}`"
+
+
+def require_format(found: int, location: str) -> None:
+    if found != FORMAT:
+        raise GraphError(
+            f"the graph at {location} has format {found}; upgrade kg-builder to use it"
+        )

@@ -1,0 +1,133 @@
+"""Commands that take documents."""
+
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from kg_builder.cli.output import json_line, json_option, plain, print_rows, progress_bar
+from kg_builder.documents import Columns
+
+if TYPE_CHECKING:
+    from graph.model import Document
+    from kg_builder.ingestion import Report
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+confidence_option = click.option(
+    "--min-confidence",
+    type=click.FloatRange(0, 1),
+    help="The confidence that a statement needs.  [default: the model's own]",
+)
+
+
+def column_options(command: Command) -> Command:
+    click.option("--id-column", help="A table's column that identifies a row.")(command)
+    click.option("--title-column", help="A table's column of titles.")(command)
+    return click.option("--text-column", multiple=True, help="A table's column of text.")(command)
+
+
+def _columns(
+    text_column: tuple[str, ...], title_column: str | None, id_column: str | None
+) -> Columns:
+    return Columns(text_column or None, title_column, id_column)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True)
+@click.option("--collection", help="A name that groups these documents.")
+@column_options
+@confidence_option
+@json_option
+def ingest(
+    paths: tuple[str, ...],
+    collection: str | None,
+    min_confidence: float | None,
+    as_json: bool,
+    **columns: Any,
+) -> None:
+    """Read files, folders and archives into the graph."""
+    from kg_builder.knowledge_graph import KnowledgeGraph
+    from kg_builder.settings import load_settings
+
+    with (
+        KnowledgeGraph(load_settings(min_confidence=min_confidence)) as graph,
+        progress_bar() as bar,
+    ):
+        task, told = bar.add_task("Files", total=None), 0
+
+        def progress(report: "Report") -> None:
+            nonlocal told
+            bar.update(task, total=report.files, completed=report.files_done)
+            for failure in report.failures[told:]:
+                print(plain(f"{failure.source}: {failure.error}"), file=sys.stderr)
+                if as_json:
+                    click.echo(json_line(asdict(failure)))
+            told = len(report.failures)
+
+        report = graph.ingest(
+            *paths, collection=collection, columns=_columns(**columns), progress=progress
+        )
+    keys = ("ingested", "unchanged", "failed", "characters", "statements", "seconds")
+    print_rows([{key: getattr(report, key) for key in keys}], as_json)
+    sys.exit(1 if report.failed else 0)
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path, readable=False, allow_dash=True))
+@column_options
+@confidence_option
+@json_option
+def extract(file: Path, min_confidence: float | None, as_json: bool, **columns: Any) -> None:
+    """Print a document's statements, without a store. FILE may be - for stdin."""
+    from kg_builder.pipeline import Pipeline
+    from kg_builder.reading import read_bytes, read_file
+    from kg_builder.settings import load_settings
+    from kg_builder.sources import checked
+
+    pipeline = Pipeline(load_settings(min_confidence=min_confidence))
+    if str(file) == "-":
+        parts = list(checked(read_bytes("stdin.md", sys.stdin.buffer.read())))
+    else:
+        parts = list(checked(read_file(file, _columns(**columns))))
+    documents = pipeline.extract([part.document for part in parts if part.document])
+    failed = [part for part in parts if part.error]
+    if documents:
+        shown = ("subject", "predicate", "object", "assertion", "confidence", "sentence")
+        print_rows((row for d in documents for row in _statement_rows(d)), as_json, shown)
+    for part in failed:
+        click.echo(plain(f"{click.format_filename(file)}{part.key}: {part.error}"), err=True)
+    sys.exit(1 if failed else 0)
+
+
+def _statement_rows(document: "Document") -> Iterator[dict[str, object]]:
+    for s in document.statements:
+        yield {
+            "subject": s.subject.name,
+            "predicate": s.predicate,
+            "object": s.object.name,
+            "subject_type": s.subject.type,
+            "object_type": s.object.type,
+            "assertion": s.assertion,
+            "cue": s.cue,
+            "limited_to": s.limited_to,
+            "confidence": s.confidence,
+            "sentence": document.text[s.start : s.end],
+            "section": s.section,
+            "page": s.page,
+            "title": document.title,
+        }
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True)
+@json_option
+def remove(paths: tuple[str, ...], as_json: bool) -> None:
+    """Take documents and their facts out of the graph."""
+    from kg_builder.knowledge_graph import KnowledgeGraph
+
+    with KnowledgeGraph() as graph:
+        print_rows([{"removed": graph.remove(*paths)}], as_json)

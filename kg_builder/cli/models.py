@@ -1,0 +1,110 @@
+"""Commands that train and score models."""
+
+import time
+from dataclasses import asdict
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from kg_builder.cli.documents import confidence_option
+from kg_builder.cli.output import json_option, print_rows, progress_bar
+from kg_builder.errors import KgError
+
+if TYPE_CHECKING:
+    from extractors.cblue import Example
+    from extractors.triples import Extraction
+
+_PATH = click.Path(path_type=Path, readable=False)
+_LOG_SECONDS = 60
+
+
+@click.command()
+@click.argument("recipe", type=_PATH)
+@click.option("-o", "--output", required=True, type=_PATH, help="The model folder to make.")
+@click.option("--data", type=_PATH, help="Where the recipe's files are.  [default: beside it]")
+@click.option(
+    "--checkpoints", type=_PATH, help="Where to resume from.  [default: OUTPUT.checkpoints]"
+)
+def train(recipe: Path, output: Path, data: Path | None, checkpoints: Path | None) -> None:
+    """Train a model. Run it again to resume."""
+    if not all(map(find_spec, ("torch", "transformers", "onnxscript"))):
+        raise KgError('training needs the `train` extra: pip install ".[train]"')
+    from extractors.training.build import build
+
+    from extractors.runtime import resolve_device
+    from kg_builder.settings import load_settings
+
+    device = resolve_device(load_settings().device)
+    with progress_bar() as bar:
+        task, logged, losses = bar.add_task("Reading", total=None), 0.0, []
+
+        def report(stage: str, done: int, total: int, loss: float | None) -> None:
+            nonlocal logged
+            bar.update(task, description=stage, completed=done, total=total)
+            losses.extend([] if loss is None else [loss])
+            if done == total or time.monotonic() - logged > _LOG_SECONDS:
+                mean = f", loss {sum(losses) / len(losses):.3f}" if losses else ""
+                bar.console.print(f"{stage} {done}/{total}{mean}", markup=False)
+                logged = time.monotonic()
+                losses.clear()
+
+        checkpoints = checkpoints or Path(f"{output.resolve()}.checkpoints")
+        build(recipe, data or recipe.parent, output, checkpoints, device, report)
+    click.echo(f"Use it with KG_MODEL={output}. {checkpoints} can be deleted.", err=True)
+
+
+def _predict(examples: "list[Example]", min_confidence: float | None) -> "list[Extraction]":
+    from kg_builder.pipeline import Pipeline
+    from kg_builder.settings import load_settings
+
+    pipeline = Pipeline(load_settings(min_confidence=min_confidence))
+    return pipeline.extractor.extract([example.text for example in examples], pipeline.threshold)
+
+
+@click.command()
+@click.argument("file", type=_PATH)
+@click.option("--by-predicate", is_flag=True, help="Score each predicate, then all together.")
+@click.option("--errors", is_flag=True, help="List the wrong and the missed triples instead.")
+@confidence_option
+@json_option
+def evaluate(
+    file: Path, by_predicate: bool, errors: bool, min_confidence: float | None, as_json: bool
+) -> None:
+    """Score the model on labelled CBLUE lines."""
+    from extractors.cblue import read_examples
+    from extractors.scoring import compare, score
+
+    examples = read_examples(file)
+    if not examples or any(example.complete_for is not None for example in examples):
+        raise KgError(f"{file}: scoring needs lines that each have a spo_list")
+    outcomes = compare(examples, _predict(examples, min_confidence))
+    if errors:
+        rows = [
+            {"error": "missed" if outcome.labelled else "wrong", **asdict(outcome)}
+            for outcome in outcomes
+            if outcome.labelled == (outcome.confidence is None)
+        ]
+        print_rows(rows, as_json, ("error", "subject", "predicate", "object", "text"))
+        return
+    predicates = sorted({outcome.predicate for outcome in outcomes}) if by_predicate else []
+    groups = {p: [outcome for outcome in outcomes if outcome.predicate == p] for p in predicates}
+    scores = [
+        {"predicate": name, **{key: round(n, 4) for key, n in asdict(score(group)).items()}}
+        for name, group in [*groups.items(), ("all", outcomes)]
+    ]
+    print_rows(scores, as_json)
+
+
+@click.command()
+@click.argument("file", type=_PATH)
+@confidence_option
+@click.option("--json", is_flag=True, expose_value=False, help="The output is JSON Lines anyway.")
+def predict(file: Path, min_confidence: float | None) -> None:
+    """Print CBLUE lines with the model's triples, in order and not normalised."""
+    from extractors.cblue import prediction_line, read_examples
+
+    examples = read_examples(file)
+    texts = [example.text for example in examples]
+    print_rows(map(prediction_line, texts, _predict(examples, min_confidence)), as_json=True)

@@ -1,0 +1,139 @@
+"""The graph as the commands, the site and Python programs use it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from graph import guard, queries
+from graph.model import Counts, Entity, Evidence, Fact, Source
+from graph.store import Row
+from graph.writing import write
+from kg_builder import names
+from kg_builder.documents import Columns
+from kg_builder.errors import KgError
+from kg_builder.settings import Settings, load_settings, open_store
+
+if TYPE_CHECKING:
+    from kg_builder.ingestion import Report
+    from kg_builder.pipeline import Pipeline
+
+StrPath = str | PathLike[str]
+_REMOVED_AT_ONCE = 1_000
+
+
+class KnowledgeGraph:
+    """Safe to share between threads. The model and the readers are loaded by the first ingest."""
+
+    def __init__(self, settings: Settings | None = None, read_only: bool = False) -> None:
+        self.settings = settings or load_settings()
+        self.store = open_store(self.settings, read_only)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.store.close()
+
+    @cached_property
+    def _pipeline(self) -> "Pipeline":
+        from kg_builder.pipeline import Pipeline
+
+        return Pipeline(self.settings)
+
+    def ingest(
+        self,
+        *paths: StrPath,
+        collection: str | None = None,
+        columns: Columns = Columns(),  # noqa: B008 (frozen)
+        progress: Callable[["Report"], None] = lambda _: None,
+    ) -> "Report":
+        """Files, folders and archives. An exception from `progress` stops it between batches."""
+        from kg_builder.ingestion import LocalRunner, Runner, ingest
+        from kg_builder.sources import Survey
+
+        survey = Survey(self.store, self._pipeline.version, collection, columns)
+        runner: Runner
+        if self.settings.broker_url:
+            from kg_builder.broker import CeleryRunner
+
+            runner = CeleryRunner(self.settings)
+        else:
+            runner = LocalRunner(self._pipeline, self.store)
+        with closing(runner):
+            return ingest(list(map(_path, paths)), survey, runner, progress)
+
+    def remove(self, *paths: StrPath) -> int:
+        """Forgets the files at or under these paths, which need not exist any more.
+
+        Returns how many sources that was. Nothing is removed if a path is unknown to the graph.
+        """
+        from kg_builder.sources import file_id
+
+        found = {p: queries.sources_under(self.store, file_id(_path(p))) for p in paths}
+        if unknown := [str(path) for path, sources in found.items() if not sources]:
+            raise KgError(f"nothing in the graph comes from {', '.join(unknown)}")
+        ids = sorted({source.id for sources in found.values() for source in sources})
+        for start in range(0, len(ids), _REMOVED_AT_ONCE):
+            write(self.store, drop=ids[start : start + _REMOVED_AT_ONCE])
+        return len(ids)
+
+    def search(
+        self,
+        text: str = "",
+        subject: str = "",
+        predicate: str = "",
+        object: str = "",
+        collection: str = "",
+        limit: int = 50,
+        offset: int = 0,
+    ) -> list[Fact]:
+        """Each word of `text` is part of a name or of the predicate; the others are whole names."""
+        words = [(_id(word), names.spelling(word) or word) for word in text.split()]
+        ends = _id(subject), predicate.strip().replace("(", "（").replace(")", "）"), _id(object)
+        return queries.search(self.store, words, *ends, collection, limit, offset)
+
+    def entity(self, name: str) -> Entity | None:
+        """By its id, its name or a synonym."""
+        return queries.entity(self.store, name) or queries.entity(self.store, _id(name))
+
+    def neighbourhood(self, entity: Entity, limit: int = 50) -> tuple[list[Fact], int]:
+        """An entity's best-supported facts, and how many it has in all."""
+        return queries.neighbourhood(self.store, entity.id, limit)
+
+    def evidence(
+        self, subject_id: str, predicate: str, object_id: str, limit: int = 50
+    ) -> list[Evidence]:
+        return queries.evidence(self.store, subject_id, predicate, object_id, limit)
+
+    def facts(self) -> Iterator[Fact]:
+        return queries.facts(self.store)
+
+    def predicates(self) -> list[str]:
+        return queries.predicates(self.store)
+
+    def cypher(self, query: str, parameters: Row | None = None) -> Iterator[Row]:
+        """Read-only."""
+        return guard.cypher(self.store, query, parameters)
+
+    def counts(self) -> Counts:
+        return queries.counts(self.store)
+
+    def failures(self, limit: int = 20) -> Sequence[Source]:
+        return queries.failures(self.store, limit)
+
+
+def _path(path: StrPath) -> Path:
+    if path == "":  # an unset shell variable, which Path would take for the current folder
+        raise KgError("a path is empty")
+    return Path(path).expanduser()
+
+
+def _id(text: str) -> str:
+    """Mere punctuation has an empty key, which would match everything."""
+    return names.key(text) or text.strip()

@@ -1,0 +1,98 @@
+"""Passages, extraction, assertion, normalisation, writing: the same in one process or a worker."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+
+from extractors.extractor import Extractor
+from extractors.folder import ModelConfig
+from graph import model, queries
+from graph.errors import MissingDocumentError
+from graph.store import Store
+from graph.writing import write
+from kg_builder.documents import Document
+from kg_builder.passages import cut
+from kg_builder.settings import Settings
+from kg_builder.statements import statements_of
+
+RULES = 1  # raise it when readers, passages, assertion or names change what a text gives
+
+
+@dataclass(slots=True)
+class Batch:
+    """What one transaction writes: sources, the documents they hold, and sources to drop."""
+
+    sources: list[model.Source] = field(default_factory=list)
+    documents: list[Document] = field(default_factory=list)
+    drop: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    """Of the documents that were new to the graph."""
+
+    documents: int
+    characters: int
+    statements: int
+
+
+class Pipeline:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._folder = settings.model.expanduser()
+        self._loading = threading.Lock()
+        self._loaded: Extractor | None = None
+
+    @cached_property
+    def config(self) -> ModelConfig:
+        return ModelConfig.read(self._folder)
+
+    @property
+    def extractor(self) -> Extractor:
+        """Loaded at first use: a rerun may not need it, and CUDA does not survive a fork."""
+        with self._loading:
+            self._loaded = self._loaded or Extractor.load(self._folder, self._settings.device)
+            return self._loaded
+
+    @property
+    def threshold(self) -> float:
+        chosen = self._settings.min_confidence
+        return self.config.threshold if chosen is None else chosen
+
+    @property
+    def version(self) -> str:
+        """All that decides a document's statements, apart from the document."""
+        return f"model {self.config.id}, threshold {self.threshold}, rules {RULES}"
+
+    def extract(self, documents: Sequence[Document], context: bool = True) -> list[model.Document]:
+        passages = [cut(document, context) for document in documents]
+        texts = [passage.text for own in passages for passage in own]
+        extractions = iter(self.extractor.extract(texts, self.threshold) if texts else ())
+        return [
+            model.Document(
+                document.id,
+                document.title,
+                document.text,
+                self.version,
+                self.extractor.runtime.name,
+                statements_of(document, own, list(islice(extractions, len(own)))),
+            )
+            for document, own in zip(documents, passages, strict=True)
+        ]
+
+    def write(self, store: Store, batch: Batch) -> Written:
+        """Extracts the documents that the graph lacks, and writes the batch whole."""
+        store.declare(self.config.schema.predicates)
+        documents = {document.id: document for document in batch.documents}
+        known = queries.current(store, documents, self.version)
+        extracted = self.extract([d for id_, d in documents.items() if id_ not in known])
+        try:
+            added = write(store, batch.sources, extracted, batch.drop)
+        except MissingDocumentError:  # another batch has removed a known one meanwhile
+            extracted += self.extract([documents[id_] for id_ in known])
+            added = write(store, batch.sources, extracted, batch.drop)
+        return Written(
+            len(added), sum(len(d.text) for d in added), sum(len(d.statements) for d in added)
+        )

@@ -1,0 +1,1 @@
+"""The Celery worker: it extracts the batches that an ingest queues, and writes them."""
