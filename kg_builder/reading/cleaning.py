@@ -65,8 +65,8 @@ def without_apparatus(blocks: Iterable[Block]) -> Iterator[Block]:
     in_references = False
     for block in blocks:
         text = block.text
-        name = _name(text)
-        if block.kind != "row" and _names_references(name, block):
+        name = "" if block.kind == "row" else _name(text)
+        if _names_references(name, block):
             in_references = True
             continue
         if block.kind == "heading" or _is_prose(text):
@@ -81,7 +81,7 @@ def without_apparatus(blocks: Iterable[Block]) -> Iterator[Block]:
 
 
 def _name(text: str) -> str:
-    if len(text) > 20:
+    if len(text) > 24 or text.endswith("。"):
         return ""
     mark = find_mark(text)
     return fold(text[mark.end :] if mark and mark.end < len(text) else text)
@@ -110,7 +110,7 @@ def _is_furniture(block: Block) -> bool:
     if is_contents_entry(text) or is_page_number(text):
         return True
     if block.kind == "row" or "。" in text[:-1]:
-        return len(text) < 100 and _COPYRIGHT.match(text) is not None
+        return len(text) < 100 and "，" not in text and _COPYRIGHT.search(text) is not None
     if _RUBRIC.fullmatch(text):
         return True
     if (label := _LABEL.match(text)) and fold(label[1]) in BYLINES:

@@ -36,6 +36,7 @@ def find_date(blocks: Sequence[Block]) -> str | None:
     labelled = [
         (-DATES[label], date)
         for block in blocks[:15]
+        if "19" in block.text or "20" in block.text
         for match in _LABELLED.finditer(block.text[:200])
         if (label := fold(match[1])) in DATES
         for found in _DATE.finditer(_MONTH_FIRST.sub(r"\2-\1", match[2]))

@@ -11,7 +11,7 @@ from kg_builder.reading.cleaning import superscript
 from kg_builder.reading.grids import row_blocks
 from kg_builder.reading.numbering import is_section_name
 from kg_builder.reading.text import decode
-from kg_builder.reading.wrapping import NARROWEST, join, unwrap
+from kg_builder.reading.wrapping import join, unwrap, wrap_width
 
 _UNSEEN = (
     "script, style, noscript, template, svg, iframe, select, button, nav, rt, rp, del, [hidden],"
@@ -29,6 +29,8 @@ _BLOCKS = {
     "hr", "li", "main", "ol", "p", "pre", "section", "summary", "table", "tbody", "td", "tfoot",
     "th", "thead", "tr", "ul",
 }  # fmt: skip
+# In a paragraph too short to show its width, a line of about this many columns counts as full.
+_LINE = 60
 _BREAK = "\u2028"
 _NOT_WORDS = re.compile(r"[\W_]+")
 
@@ -64,6 +66,12 @@ def body_blocks(page: LexborHTMLParser, keep_lines: bool) -> list[Block]:
         node.decompose(recursive=False)
     walk = _Walk(keep_lines)
     walk.block(page.body, "paragraph", 0)
+    match walk.blocks:
+        # A browser's title bar, saved as text: "哮喘 - 呼吸科 - 某网站".
+        case [Block("paragraph", bar), Block("heading", title), *_] if (
+            f"{title} - " in bar and "。" not in bar
+        ):
+            return walk.blocks[1:]
     return walk.blocks
 
 
@@ -143,12 +151,20 @@ class _Walk:
             for cell in row:
                 while column in cells:
                     column += 1
-                inner = _Walk(self._keep_lines)
-                inner.block(cell, "row", 0)
-                cells[column] = " ".join(block.text for block in inner.blocks)
-                spanning[column] = (cells[column], at + _integer(cell, "rowspan"))
-                column += min(_integer(cell, "colspan"), 50)
+                cells[column] = self._cell(cell)
+                if cell.attributes:
+                    spanning[column] = (cells[column], at + _integer(cell, "rowspan"))
+                    column += min(_integer(cell, "colspan"), 50) - 1
+                column += 1
             yield [cells.get(column, "") for column in range(max(cells, default=-1) + 1)]
+
+    def _cell(self, cell: LexborNode) -> str:
+        only = cell.first_child
+        if only is None or (only.next is None and only.is_text_node):
+            return join(map(str.strip, cell.text().split("\n")))
+        inner = _Walk(self._keep_lines)
+        inner.block(cell, "row", 0)
+        return " ".join(block.text for block in inner.blocks)
 
     def _flush(self, kind: BlockKind, level: int) -> None:
         if not self._pieces:
@@ -162,9 +178,12 @@ class _Walk:
             # Links listed under 并发症 or after a colon are the content, and no menu.
             self._is_introduced = is_section_name(text) or text.rstrip().endswith(("：", ":"))
         for line in (self._mark + text.strip()).split(_BREAK):
+            if "\n" not in line:
+                self.blocks.append(Block(kind, line, level))
+                continue
             lines = [piece.strip() for piece in line.split("\n")]
-            is_kept = self._keep_lines and len(lines) > 1
-            paragraphs = unwrap(lines, NARROWEST) if is_kept else [join(lines)]
+            is_kept = self._keep_lines and kind != "heading"
+            paragraphs = unwrap(lines, wrap_width(lines) or _LINE) if is_kept else [join(lines)]
             self.blocks += (Block(kind, paragraph, level) for paragraph in paragraphs)
         self._mark = ""
 
@@ -188,4 +207,4 @@ def _rows(table: LexborNode) -> Iterator[list[LexborNode]]:
 def _is_data(table: LexborNode, rows: list[list[LexborNode]]) -> bool:
     """Older sites lay out whole pages in tables."""
     is_grid = len(rows) > 1 and max(map(len, rows)) > 1
-    return is_grid and table.css_first("td table, h1, h2, h3") is None
+    return is_grid and len(table.css("table, h1, h2, h3")) == 1  # the table itself

@@ -114,6 +114,8 @@ def _serve() -> None:
     # A library that prints must not write into the replies.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    # Old pages never close their <font> tags. An overflow here would cost only this process.
+    sys.setrecursionlimit(20_000)
 
     def reply(kind: str, value: object) -> None:
         pickle.dump((kind, value), replies)

@@ -4,7 +4,10 @@ import re
 
 from kg_builder.reading.words import HAN, HAS_HAN
 
-_UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\x80-\xaf\xc0-\xd6\xd8-\xf6\xf8-\u036f\ue000-\uf000\ufffd\U000f0000-\U0010ffff]")  # fmt: skip
+_UNMAPPED = re.compile(
+    "[\x00-\x08\x0e-\x1f\x80-\xaf\xc0-\xd6\xd8-\xf6\xf8-\u036f"
+    "\ue000-\uf000\ufffd\U000f0000-\U0010ffff]"
+)
 # What an OCR engine makes of smudges: a symbol inside a word, or a Chinese stop inside a number.
 _MISREAD = re.compile(
     rf"[A-Za-z][{HAN}Ⅰ-Ⅻ∞⊙][a-z]|[A-Z\d]。\d|[ˉ¨⊙∞〓┃┅亠凵刂丨丶丿彡氵扌忄讠钅饣纟艹宀冖冂阝廴辶攵]"

@@ -15,6 +15,9 @@ _PARSER = pyromark.Markdown(options=pyromark.Options.ENABLE_TABLES)
 _FRONT_MATTER = re.compile(r"---\n((?:[\w-]+:.*\n(?:[ -] .*\n)*)+)---\n")
 _TITLE = re.compile(r"^title: *[\"']?(.*?)[\"']?$", re.M)
 _FORMULA = re.compile(r"\$\$?([^$\n\u4e00-\u9fff]{1,300})\$\$?")
+# "[注意]: 孕妇禁用" would be taken for a link's definition, and not shown.
+_NOT_A_LINK = re.compile(r"^ {0,3}\[(?=[^\]\n]{1,100}\]:(?! *<?(?:https?:|[#/.])))", re.M)
+_TABLE = re.compile(r"^(\|.*\|) *\n(\|[-:| ]+\|) *\n((?:\|.*\n)+)", re.M)
 _COMMAND = re.compile(r"\\([A-Za-z]+|.)")
 _SYMBOLS = {
     "sim": "~", "times": "×", "geq": "≥", "geqslant": "≥", "ge": "≥", "leq": "≤", "leqslant": "≤",
@@ -32,13 +35,22 @@ def _blocks(source: str) -> list[Block]:
     title = None
     if front := _FRONT_MATTER.match(source):
         source, title = source[front.end() :], _TITLE.search(front[1])
-    html = _PARSER.html(_FORMULA.sub(_plain_formula, source))
+    source = _FORMULA.sub(_plain_formula, source)
+    if "]:" in source:
+        source = re.sub(r"\[\^\w+\](?!:)", "", _NOT_A_LINK.sub(r"\\[", source))
+    html = _PARSER.html(_TABLE.sub(_widened, source))
     # CommonMark leaves **症状：**头痛 alone, because no space follows the closing stars.
     html = re.sub(r"\*\*([^*\n]{1,200})\*\*", r"\1", html)
     blocks = body_blocks(LexborHTMLParser(html), keep_lines=True)
     if title and not any(block.kind == "heading" and block.level == 1 for block in blocks):
         return [Block("heading", title[1], 1), *blocks]
     return blocks
+
+
+def _widened(table: re.Match[str]) -> str:
+    """The parser would discard the cells of a row that is longer than the header."""
+    extra = max(row.count("|") for row in table[3].splitlines()) - table[2].count("|")
+    return f"{table[1]}{' |' * extra}\n{table[2]}{'-|' * extra}\n{table[3]}"
 
 
 def _plain_formula(formula: re.Match[str]) -> str:

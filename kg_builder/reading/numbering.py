@@ -63,7 +63,8 @@ _PATTERNS = {
     Style.ARABIC_CLOSED: r"\d\d?[）)]\s*",
     Style.CIRCLED: r"[①-⒛]\s*",
     Style.LETTER: r"[（(]?[a-h][）)]\s*",
-    Style.BULLET: r"[•●○◆◇■□▪◦‣➢►√\uf06c\uf06e\uf075\uf0a7\uf0b7\uf0d8\uf0fc]\s*|[-*+–]\s+|·\s*(?!.{1,12}·$)|——",
+    Style.BULLET: r"[•●○◆◇■□▪◦‣➢►√\uf06c\uf06e\uf075\uf0a7\uf0b7\uf0d8\uf0fc]\s*"
+    rf"|-(?=[{HAN}])|[-*+–]\s+|·\s*(?!.{{1,12}}·$)|——",
     Style.LABEL: rf"【[{HAN}A-Za-z][^【】]{{0,19}}】[\s:：]*",
 }
 _MARK = re.compile("|".join(f"(?P<{style.name}>{p})" for style, p in _PATTERNS.items()))

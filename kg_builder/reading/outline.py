@@ -28,12 +28,12 @@ def outline(blocks: Sequence[Block]) -> Iterator[Block]:
 
 def _split_label(block: Block) -> Iterator[Marked]:
     line = Marked.of(block)
-    while line.mark and line.style is Style.LABEL and line.block.kind != "item" and line.name:
-        if fold(line.block.text[: line.mark.end]) in FRONT_MATTER:
+    if (mark := line.mark) and mark.style is Style.LABEL and block.kind != "item" and line.name:
+        if fold(line.block.text[: mark.end]) in FRONT_MATTER:
             line = Marked(replace(line.block, kind="paragraph", level=0), None)
-            break
-        yield line.as_heading(line.mark.end)
-        line = line.rest(line.mark.end)
+        else:
+            yield line.as_heading(mark.end)
+            line = line.rest(mark.end)
     yield line
 
 
@@ -53,7 +53,7 @@ def _find_headings(lines: list[Marked]) -> Iterator[Marked]:
             is_heading = block.kind == "paragraph" and following and is_section_name(block.text)
             # Where sections are numbered, a bare 治疗 among other fragments is a table's cell.
             if is_heading and following and Style.HAN in in_use:
-                is_heading = following.mark or not is_name(following.block.text)
+                is_heading = following.mark is not None or not is_name(following.block.text)
             found = [line.as_heading() if is_heading else line]
         else:
             sibling = None if mark.is_first else in_use.get(mark.style)
@@ -88,8 +88,9 @@ def _numbered(
     )
     ends_list = previous and previous.style is mark.style and previous.block.kind != "heading"
     name = line.name.removesuffix("。") if is_major and len(line.name) <= 20 else line.name
-    is_question = name.endswith(("？", "?")) and "。" not in name
-    if is_name(name) or (is_question and len(name) <= LONGEST_HEADING):
+    # A comma is allowed in a question, and in a series whose other members are headings.
+    allows_comma = name.endswith(("？", "?")) or (sibling and not mark.is_bare)
+    if is_name(name.replace("，", "") if allows_comma else name):
         is_short = is_major or len(name) <= 20 or HAS_HAN.match(name[-1]) is None or sibling
         if (has_body and is_short and (sibling or not ends_list)) or (sibling and is_major):
             return [line.as_heading(mark.end + len(name))]

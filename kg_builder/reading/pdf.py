@@ -57,8 +57,7 @@ def read(data: bytes, columns: Columns) -> Iterator[Part | None]:
 
             while unread:
                 at = unread.pop()
-                pages[at] = recognise(document[at])
-                yield None
+                pages[at] = yield from recognise(document[at])
     cause = "its text layer is garbled" if garbled else "it is scanned and has no text layer"
     # A picture on the cover should not cost a whole book, but is reported.
     if len(unread) > len(pages) / 10:

@@ -3,8 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
-from os.path import commonprefix
+from itertools import pairwise, takewhile
 
 import chardet
 
@@ -74,7 +73,8 @@ def _without_headers(lines: list[str]) -> list[str]:
     ends = dict(zip(filled[1:], filled, strict=False))
     lines = lines.copy()
     for places in (places for places in pages.values() if len(places) >= 3):
-        header = commonprefix([lines[at] for at in places])
+        columns = zip(*(lines[at] for at in places), strict=False)
+        header = "".join(same[0] for same in takewhile(lambda c: len(set(c)) == 1, columns))
         for at in places if "。" not in header else ():
             lines[at] = lines[at].removeprefix(header)
             lines[ends[at]] = _FOLIO.sub("", lines[ends[at]].rstrip())
@@ -90,7 +90,7 @@ def _printed_lines(lines: list[str]) -> Iterator[str]:
     values = {value for _, value in numbers}
     breaks = [i for i, value in numbers if value - 1 in values or value + 1 in values]
     beside = [i + step for i in breaks for step in (-1, 1) if 0 <= i + step < len(filled)]
-    repeats = Counter(filled[i][1] for i in beside)
+    repeats = Counter(filled[i][1] for i in beside if not re.search("[，。]", filled[i][1]))
     added = {*breaks, *(i for i in beside if repeats[filled[i][1]] >= max(3, len(breaks) / 10))}
     is_double_spaced = len(filled) <= 0.55 * len(lines)
     for i, (at, _) in enumerate(filled):

@@ -9,7 +9,7 @@ from kg_builder.reading.numbering import Style, find_mark, is_section_name
 from kg_builder.reading.words import HAN, HAS_HAN
 
 # In half-width columns. Narrower lines are lists or forms rather than wrapped prose.
-NARROWEST = 30
+_NARROWEST = 30
 _SENTENCE_END = re.compile(r"(?:[。！？!?；;：:]|(?<!\d)\.)[”’」）)]?$")
 _FIELD = re.compile(rf"[{HAN}]{{2,6}}[：:]")
 _COMMA = re.compile("[，,]")
@@ -52,7 +52,7 @@ def wrap_width(lines: Sequence[str]) -> int | None:
         sum(_CLAUSE.search(line) is not None for line in broken) >= len(broken) / 2
     )
     is_common = len(broken) >= max(len(full) / 2, len(measured) / 5)
-    return usual if NARROWEST <= usual <= 240 and is_prose and is_common else None
+    return usual if _NARROWEST <= usual <= 240 and is_prose and is_common else None
 
 
 def unwrap(lines: Iterable[str], wrapped_at: int) -> Iterator[str]:

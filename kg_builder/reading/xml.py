@@ -36,9 +36,11 @@ def read(data: bytes, columns: Columns) -> Iterator[Part]:
 
 def _records(parent: Element, columns: Columns) -> list[dict[str, str]]:
     """Rows, if the file is nothing but like elements that have a text field."""
-    if len({child.tag for child in parent}) != 1 or fold(parent[0].tag) in _SECTIONS:
+    if len({child.tag for child in parent}) != 1 or fold(parent[0].tag) in _SECTIONS | _PARAGRAPHS:
         return []
     if (parent.text or "").strip() or any((child.tail or "").strip() for child in parent):
+        return []
+    if not any(len(child) or child.attrib for child in parent):
         return []
     rows = [_fields(child) for child in parent]
     names = {fold(name) for row in rows for name in row}
