@@ -122,7 +122,10 @@ def _names_again(section: Section, name: str) -> bool:
 def _takes_over(section: Section, heading: topics.Heading, name: str) -> bool:
     """Whether a sub-heading is a new topic, not a sign, cause or complication of the old one."""
     if heading.several:
-        return not section.label and not (section.topic and heading.label)
+        in_aspect = section.relation or (
+            section.label and topics.TELLING.search(section.label.text)
+        )
+        return not in_aspect and not (section.topic and heading.label)
     is_subtype = section.topic is not None and name.endswith(section.topic.text)
     has_own_aspect = section.topic is not None and heading.label is not None  # 腹水的治疗
     if is_subtype or has_own_aspect or topics.LISTING.search(section.relation):

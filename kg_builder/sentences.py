@@ -18,7 +18,7 @@ _WORD = "0-9A-Za-z\u00c0-\u024f\u0370-\u03ff"
 _BREAKS = (
     re.compile(r"(?<=[；;。|])"),
     re.compile(r"(?<=[，：])|(?<=[,:])(?!\d)"),
-    re.compile(r"(?<=[、 )）])"),
+    re.compile(r"(?<=[、 )）])(?![、)）\]])"),
     re.compile(rf"(?<![{_WORD}.,])|(?![{_WORD}.,%])"),
 )
 

@@ -26,7 +26,7 @@ _NUMERAL = "[一二三四五六七八九十百零〇]+"
 _NUMBERING = re.compile(
     rf"""(?: 第(?:{_NUMERAL}|\d+)(?:[章节篇编讲课]|部分|单元)[、.:：]?
            | [(（](?:{_NUMERAL}|\d{{1,2}}|[A-Za-z])[)）][、.]?
-           | (?:附[件录表]|[表图])(?:{_NUMERAL}|[\d.-]+)[、.:：]?
+           | (?:附[件录表]|[表图])(?:{_NUMERAL}|[A-Z]?[\d.-]+|[A-Z](?![A-Za-z]))[、.:：]?
            | (?:{_NUMERAL}|[A-Z]|[IVX]+)[、.)）](?![a-z]|\ [a-z])
            | \d{{1,2}}\.(?=\d[型期级度])
            | \d{{1,2}}(?:\.\d{{1,2}})*(?:[、.)）](?!\d)|\ )
@@ -53,10 +53,13 @@ _NEVER = re.compile(_any("name.never"))
 _FOREIGN = re.compile(_any("name.foreign"))
 _PLAIN = re.compile(rf"{_any(*_SECTION_WORDS)}*+")
 _IDLE = re.compile(rf"{_any('section.idle', 'section.padding')}*+")
-_WORK = re.compile(rf"{_any('title.works')}[》 ]?(?:{_ASIDE}|[\d年版 ])*$")
+_WORK = re.compile(rf"{_any('title.works')}(?:{_ASIDE}|[\d年版》 ]|解读)*$")
 
 INSERT = re.compile(_any("title.inserts"))
-DRUG = re.compile(rf"{_any('title.drug')}([\w-]{{2,{MAX_NAME}}}?)(?=商品|英文|汉语|[^\w-]|$)")
+DRUG = re.compile(
+    rf"{_any('title.drug')}([\w-]{{2,{MAX_NAME}}}?)(?=说明书|商品|英文|汉语|[^\w-]|$)"
+)
+TELLING = re.compile(_any("section.telling"))
 DESCRIBING = re.compile(_any("section.describing"))
 LISTING = re.compile(_any("section.listing"))
 INDICATIONS = re.compile(_any("section.indications"))
