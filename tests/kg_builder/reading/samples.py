@@ -6,7 +6,7 @@ import tarfile
 import zipfile
 from collections.abc import Mapping, Sequence
 
-import openpyxl
+import openpyxl  # type: ignore[import-untyped]
 
 from kg_builder.documents import Columns, Part
 from kg_builder.reading import read_bytes

@@ -60,7 +60,7 @@ def test_every_format_gives_the_same_blocks(name: str) -> None:
 @pytest.mark.parametrize("name", ["a.txt", "wrapped.txt", "a.md", "a.html", "a.xml", "a.csv"])
 def test_encoding_and_line_ending_change_nothing(name: str, encoding: str, newline: str) -> None:
     script = opencc.OpenCC("s2tw").convert if encoding == "big5" else str
-    data = script(FILES[name]).replace("\n", newline).encode(encoding)
+    data = script(str(FILES[name])).replace("\n", newline).encode(encoding)
     assert read(name, data) == [script(block) for block in BLOCKS]
 
 
@@ -126,7 +126,9 @@ def test_other_languages_are_refused(text: str, cause: str) -> None:
 
 def test_importing_loads_no_parser() -> None:
     parsers = {"chardet", "docx", "pypdfium2", "pyromark", "python_calamine", "selectolax"}
-    script = "import sys, kg_builder.reading; print(*sys.modules)"
+    script = (
+        f"import sys; sys.path[:] = {sys.path!r}; import kg_builder.reading; print(*sys.modules)"
+    )
     assert not parsers & set(
         subprocess.check_output([sys.executable, "-c", script], text=True).split()
     )

@@ -137,7 +137,10 @@ def test_no_prose_is_lost(name: str, paragraphs: list[tuple[str, list[str]]], wi
     wrapped = "\n".join(
         line[at : at + width] for line in lines for at in range(0, len(line), width)
     )
-    files = {"a.pdf": pdf(column(50, 50, wrapped, width)), "a.html": "<p>".join(lines)}
+    files: dict[str, str | bytes] = {
+        "a.pdf": pdf(column(50, 50, wrapped, width)),
+        "a.html": "<p>".join(lines),
+    }
     document = parts(name, files.get(name, wrapped))[""].document
     assert document
     remaining = iter(document.text)
