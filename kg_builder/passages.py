@@ -97,9 +97,14 @@ def cut(document: Document, context: bool = True) -> list[Passage]:
 
 def _labels(section: Section, pack: Sequence[_Piece]) -> tuple[Excerpt, ...]:
     """A heading that is read as text has its parent's label: `【治疗】【秋水仙碱】…`."""
-    if section.parent and pack[0].excerpt.line.block.kind == "heading":
-        return section.parent.labels if section.parent.topic is section.topic else ()
-    return section.labels
+    parent = section.parent
+    if parent is None or pack[0].excerpt.line.block.kind != "heading":
+        return section.labels
+    if parent.topic is not section.topic:
+        return ()
+    return tuple(
+        label for label in parent.labels if label is parent.label or label in section.labels
+    )
 
 
 def _split_section(lines: Sequence[Line]) -> Iterator[_Piece]:

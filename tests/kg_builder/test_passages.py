@@ -49,6 +49,10 @@ def test_a_heading_that_may_be_an_object_is_read_as_text():
     assert second.text == "痛风@【治疗】【非布司他】每日一次。"
 
 
+def test_a_drug_is_not_named_beside_a_heading_about_its_harms():
+    assert texts("# 头孢曲松", "## 严重不良反应", "偶见溶血。")[-1] == "【严重不良反应】偶见溶血。"
+
+
 def test_a_differential_diagnosis_keeps_its_own_signs():
     assert texts("# 麻疹", "## 鉴别诊断", "### 风疹", "耳后淋巴结肿大。") == [
         "麻疹@【鉴别诊断】【风疹】",
