@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import fields
+from itertools import islice
 from typing import Any
 
 from graph.model import Counts, Entity, Evidence, Fact, Source, fact_key
@@ -56,8 +57,9 @@ def search(
         conditions.append("f.predicate = stated")
     where = f"WHERE {' AND '.join(conditions)}" if conditions else ""
     order = f"({named}) DESC, {_BEST_FIRST}" if named else _BEST_FIRST
-    query = f"{match} {where} {_FACT_COLUMNS} ORDER BY {order} SKIP {offset:d} LIMIT {limit:d}"
-    return [Fact(**row) for row in store.read(query, parameters)]
+    query = f"{match} {where} {_FACT_COLUMNS} ORDER BY {order} LIMIT {offset + limit:d}"
+    # Not SKIP: one of thousands that passes the last row crashes Ladybug's process.
+    return [Fact(**row) for row in islice(store.read(query, parameters), offset, None)]
 
 
 def facts(store: Store) -> Iterator[Fact]:
@@ -94,6 +96,11 @@ def predicates(store: Store) -> list[str]:
     """Those that the graph has facts for, the commonest first."""
     query = f"{_FACTS} RETURN f.predicate AS predicate, count(*) AS n ORDER BY n DESC, predicate"
     return [row["predicate"] for row in store.read(query, {})]
+
+
+def collections(store: Store) -> list[str]:
+    query = "MATCH (n:Source) WHERE n.collection <> '' RETURN DISTINCT n.collection AS name"
+    return sorted(row["name"] for row in store.read(query, {}))
 
 
 def counts(store: Store) -> Counts:

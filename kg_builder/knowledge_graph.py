@@ -117,6 +117,9 @@ class KnowledgeGraph:
     def predicates(self) -> list[str]:
         return queries.predicates(self.store)
 
+    def collections(self) -> list[str]:
+        return queries.collections(self.store)
+
     def cypher(self, query: str, parameters: Row | None = None) -> Iterator[Row]:
         """Read-only."""
         return guard.cypher(self.store, query, parameters)
