@@ -6,7 +6,16 @@ from collections.abc import Iterable, Iterator
 
 from kg_builder.documents import Block
 from kg_builder.reading.numbering import find_mark
-from kg_builder.reading.words import BYLINES, CONTENTS, CONTROLS, HAN, HAS_HAN, REFERENCES, fold
+from kg_builder.reading.words import (
+    BYLINES,
+    CONTENTS,
+    CONTROLS,
+    DATES,
+    HAN,
+    HAS_HAN,
+    REFERENCES,
+    fold,
+)
 
 _INVISIBLE = (
     "\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b-\u200f\u2060\ud800-\udfff\ufeff\ufffe\uffff"
@@ -19,7 +28,7 @@ _WIDE_GAP = re.compile(f" (?<=[{_WIDE}] )(?=[{_WIDE}])")
 _SPACED_OUT = re.compile(f"[{HAN}] [{HAN}](?: [{HAN}]| ?$)")
 _NUMBERS = r"[1-9１-９]\d{0,2}(?: ?[,，、\-‐‑–—－~～] ?\d{1,3}){0,20}"
 # Before a dash or a small letter, such numbers are part of a chemical name.
-_CITATION = re.compile(rf"[\[［] ?{_NUMBERS} ?[\]］](?![-a-z])")
+_CITATION = re.compile(rf"[\[［] ?{_NUMBERS} ?[\]］](?:[-–]\[\d{{1,3}}\])?(?![-a-z])")
 _ADDRESS = re.compile(r"https?://[!#-'*-;=?-Z_a-z~]+")
 _LEADER = re.compile(r"[.．·…⋯]{5} ?[(（]?[\dIVXivx]{1,4}[)）]?$|[…⋯]{2} ?[(（]?\d{1,4}[)）]?$")
 _PAGE_NUMBER = re.compile(
@@ -73,7 +82,7 @@ def without_apparatus(blocks: Iterable[Block]) -> Iterator[Block]:
             in_references = False
         if in_references and _is_reference(block):
             continue
-        if name in CONTENTS or name in CONTROLS or _is_furniture(block):
+        if name in CONTENTS or name in CONTROLS or name in DATES or _is_furniture(block):
             continue
         text = _without_marks(text)
         if _WORD.search(text):

@@ -14,10 +14,12 @@ from kg_builder.reading.text import decode
 _PARSER = pyromark.Markdown(options=pyromark.Options.ENABLE_TABLES)
 _FRONT_MATTER = re.compile(r"---\n((?:[\w-]+:.*\n(?:[ -] .*\n)*)+)---\n")
 _TITLE = re.compile(r"^title: *[\"']?(.*?)[\"']?$", re.M)
-_FORMULA = re.compile(r"\$\$?([^$\n\u4e00-\u9fff]{1,300})\$\$?")
+_FORMULA = re.compile(r"\$\$?([^$\n\u4e00-\u9fff]{1,300})\$\$?(?: {1,2}(?=-))?")
 # "[注意]: 孕妇禁用" would be taken for a link's definition, and not shown.
 _NOT_A_LINK = re.compile(r"^ {0,3}\[(?=[^\]\n]{1,100}\]:(?! *<?(?:https?:|[#/.])))", re.M)
 _TABLE = re.compile(r"^(\|.*\|) *\n(\|[-:| ]+\|) *\n((?:\|.*\n)+)", re.M)
+# Converters also put a space after every hyphen: "BCL- 2".
+_LOOSE_HYPHEN = re.compile(r"- (?<=[A-Za-z\d+α-ω]- )(?=\w)")
 _COMMAND = re.compile(r"\\([A-Za-z]+|.)")
 _SYMBOLS = {
     "sim": "~", "times": "×", "geq": "≥", "geqslant": "≥", "ge": "≥", "leq": "≤", "leqslant": "≤",
@@ -35,12 +37,13 @@ def _blocks(source: str) -> list[Block]:
     title = None
     if front := _FRONT_MATTER.match(source):
         source, title = source[front.end() :], _TITLE.search(front[1])
-    source = _FORMULA.sub(_plain_formula, source)
+    source = _LOOSE_HYPHEN.sub("-", _FORMULA.sub(_plain_formula, source))
     if "]:" in source:
         source = re.sub(r"\[\^\w+\](?!:)", "", _NOT_A_LINK.sub(r"\\[", source))
     html = _PARSER.html(_TABLE.sub(_widened, source))
     # CommonMark leaves **症状：**头痛 alone, because no space follows the closing stars.
     html = re.sub(r"\*\*([^*\n]{1,200})\*\*", r"\1", html)
+    html = html.replace("&amp;lt;", "&lt;").replace("&amp;gt;", "&gt;")  # escaped twice
     blocks = body_blocks(LexborHTMLParser(html), keep_lines=True)
     if title and not any(block.kind == "heading" and block.level == 1 for block in blocks):
         return [Block("heading", title[1], 1), *blocks]

@@ -58,12 +58,24 @@ def _find_headings(lines: list[Marked]) -> Iterator[Marked]:
         else:
             sibling = None if mark.is_first else in_use.get(mark.style)
             found = _numbered(line, mark, previous, following, sibling)
+            if found[0].block.kind != "heading" and _closes_section(found[0], sibling, in_use):
+                found = [line.as_heading(mark.end), line.rest(mark.end)]
             if mark.style is Style.LABEL:
                 in_use.clear()
             in_use = {style: was for style, was in in_use.items() if style < mark.style}
             in_use[mark.style] = found[0].block.kind == "heading"
         yield from found
         previous = found[-1]
+
+
+def _closes_section(line: Marked, sibling: bool | None, in_use: dict[Style, bool]) -> bool:
+    """Then its bare number is a heading, or its text would fall under the section before it."""
+    if line.mark is None or line.mark.is_bare or not line.name or line.block.level > 1:
+        return False
+    style = line.mark.style
+    if style in (Style.HAN, Style.HAN_BRACKETED):
+        return any(was for inner, was in in_use.items() if style <= inner < Style.BULLET)
+    return bool(sibling) and style is Style.ARABIC and "。" in line.name
 
 
 def _numbered(

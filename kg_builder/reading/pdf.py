@@ -4,7 +4,7 @@ import ctypes
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 
 import pypdfium2 as pdfium
@@ -95,9 +95,16 @@ def _glyphs(page: pdfium.PdfPage) -> Iterator[_Glyph]:
     x, y = ctypes.c_double(), ctypes.c_double()
     font = ctypes.create_string_buffer(128)
     source, size, is_bold, (cos, sin) = None, 1.0, False, (1.0, 0.0)
+    last: _Glyph | None = None
     for at in range(layer.count_chars()):
         code = raw.FPDFText_GetUnicode(handle, at)
-        if code in (10, 13) or (code == 32 and raw.FPDFText_IsGenerated(handle, at)):
+        if code in (10, 13):
+            continue
+        if code == 32 and raw.FPDFText_IsGenerated(handle, at):
+            # PDFium's guess at a gap is good between Latin words, and wrong in justified Chinese.
+            beside = (raw.FPDFText_GetUnicode(handle, at + step) for step in (-1, 1))
+            if last and all(64 < letter < 123 for letter in beside):
+                yield replace(last, text=" ", left=last.right)
             continue
         piece = raw.FPDFText_GetTextObject(handle, at)
         owner = ctypes.cast(piece, ctypes.c_void_p).value
@@ -122,7 +129,8 @@ def _glyphs(page: pdfium.PdfPage) -> Iterator[_Glyph]:
         width = box.right - box.left if abs(cos) > abs(sin) else box.top - box.bottom
         turn = round(math.atan2(sin, cos) / (math.pi / 2)) % 4
         text = "-" if code == 2 else chr(code) if 0 < code < 0x110000 else "\ufffd"
-        yield _Glyph(text, left, left + width, baseline + turn * 100_000, size, is_bold)
+        last = _Glyph(text, left, left + width, baseline + turn * 100_000, size, is_bold)
+        yield last
     layer.close()
 
 

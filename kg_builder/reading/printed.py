@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from itertools import groupby
 from statistics import median
 
 from kg_builder.documents import Block
@@ -33,8 +33,12 @@ def printed_blocks(lines: Sequence[Line]) -> Iterator[Block]:
         sizes[round(line.size, 1)] += 1 + len(HAS_HAN.findall(line.text))
     body = sizes.most_common(1)[0][0]
     leading = median([line.space_above for line in lines if line.space_above] or [1.5])
-    groups = _paragraphs(lines, body, leading)
-    headings = {at for at, group in enumerate(groups) if _is_heading(group, body)}
+    groups = _merge_tables(_paragraphs(lines, body, leading))
+    headings = {
+        at
+        for at, group in enumerate(groups)
+        if _is_heading(group, body) or _stands_alone(groups, at)
+    }
     ranks = sorted({round(groups[at][0].size) for at in headings}, reverse=True)
     # Numbers tell the levels better than type sizes do, so then only the title's size counts.
     marks = (find_mark(group[0].text) for group in groups if len(group) == 1)
@@ -45,20 +49,14 @@ def printed_blocks(lines: Sequence[Line]) -> Iterator[Block]:
     for at, group in enumerate(groups):
         first, text = group[0], join(line.text for line in group)
         if _is_row(first):
-            yield from _table(group)
+            for page, rows in groupby(group, key=lambda line: line.page):
+                yield from row_blocks((line.cells for line in rows), page)
         elif at in headings:
             is_ranked = round(first.size) in ranks and not (find_mark(text) or ends_sentence(text))
             level = ranks.index(round(first.size)) + 1 if is_ranked else UNPLACED
             yield Block("heading", text, level, first.page)
         else:
             yield Block("paragraph", text, 0, first.page)
-
-
-def _table(lines: list[Line]) -> Iterator[Block]:
-    """A table that goes on after a subheading or on a new page has no header row of its own."""
-    has_header = not any(cell[:1].isdigit() for cell in lines[0].cells)
-    for block in row_blocks((line.cells for line in lines), lines[0].page):
-        yield block if has_header else replace(block, level=1)
 
 
 def _is_noise(text: str) -> bool:
@@ -73,15 +71,45 @@ def _is_row(line: Line) -> bool:
     return not (len(line.cells) == 2 and mark and mark.end >= len(line.cells[0]))
 
 
+def _merge_tables(groups: list[list[Line]]) -> list[list[Line]]:
+    """A short line between two rows is a row with one cell, such as a category's name."""
+    merged: list[list[Line]] = []
+    for group in groups:
+        if len(merged) > 1 and _is_row(group[0]) and _is_row(merged[-2][0]):
+            between = merged[-1]
+            if len(between) == 1 and _could_be_heading(between) and between[0].fill < 0.6:
+                merged[-2] += merged[-1] + group
+                merged.pop()
+                continue
+        merged.append(group)
+    return merged
+
+
+def _stands_alone(groups: list[list[Line]], at: int) -> bool:
+    """A short line between paragraphs is a heading, though only underlined or in italics."""
+    if not 0 < at < len(groups) - 1 or len(groups[at]) > 1 or not _could_be_heading(groups[at]):
+        return False
+    (line,), before, after = groups[at], groups[at - 1][-1], groups[at + 1]
+    if find_mark(line.text) or ends_sentence(line.text) or line.fill > 0.8:
+        return False
+    is_prose = len(after) > 1 and after[0].fill > 0.9 and not _is_row(after[0])
+    return is_prose and before.text.endswith(("。", "】")) and abs(line.size - after[0].size) < 0.5
+
+
 def _is_heading(group: list[Line], body: float) -> bool:
+    size = group[0].size
+    return (size > 1.15 * body or (group[0].is_bold and size > 0.95 * body)) and _could_be_heading(
+        group
+    )
+
+
+def _could_be_heading(group: list[Line]) -> bool:
     first, text = group[0], join(line.text for line in group)
     if _is_row(first) or not is_name(text) or not HAS_HAN.search(text):
         return False
     if not find_mark(text) and _CAPTION.search(text):
         return False
-    if (mark := find_mark(text)) and mark.style is Style.BULLET:
-        return False
-    return first.size > 1.15 * body or (first.is_bold and first.size > 0.95 * body)
+    return not ((mark := find_mark(text)) and mark.style is Style.BULLET)
 
 
 def _paragraphs(lines: Sequence[Line], body: float, leading: float) -> list[list[Line]]:

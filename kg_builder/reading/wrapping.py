@@ -95,7 +95,9 @@ def runs_on(line: str, following: str, fill: float, is_first: bool, is_indented:
 
 def mend(blocks: Sequence[Block]) -> list[Block]:
     """Rejoins a sentence that a converter left in two paragraphs where a page ended."""
-    long = [b.text for b in blocks if b.kind == "paragraph" and len(b.text) >= 20]
+    long = [
+        b.text for b in blocks if b.kind == "paragraph" and len(b.text) >= 20 and "，" in b.text
+    ]
     if sum(map(ends_sentence, long)) < 0.75 * len(long):
         return list(blocks)  # this author does not end paragraphs with a stop
     groups: list[list[Block]] = []

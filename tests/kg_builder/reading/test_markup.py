@@ -8,6 +8,7 @@ from docx.oxml.ns import nsdecls
 from tests.kg_builder.reading.samples import parts, read, sketch
 
 BODY = "肺炎可致发热。"
+PROSE = "重症患者需要住院，并且尽早使用抗菌药物治疗。"
 
 
 def test_a_saved_page_keeps_only_its_article() -> None:
@@ -44,8 +45,8 @@ def test_a_spanning_cell_is_repeated_and_a_layout_table_is_no_table() -> None:
         ("|药|量|\n|-|-|\n|甲|1|孕妇禁用|", ["0| 药 | 量 |", "1| 甲 | 1 | 孕妇禁用"]),
         (f"# 肺炎\n### 一、病因\n{BODY}", ["# 肺炎", "### 一、病因", BODY]),
         (
-            "肺炎常由细菌或病毒引起，老年患者可以只有食\n\n欲下降。" + f"\n\n{BODY * 3}" * 3,
-            ["肺炎常由细菌或病毒引起，老年患者可以只有食欲下降。", *[BODY * 3] * 3],
+            "肺炎常由细菌或病毒引起，老年患者可以只有食\n\n欲下降。" + f"\n\n{PROSE}" * 3,
+            ["肺炎常由细菌或病毒引起，老年患者可以只有食欲下降。", *[PROSE] * 3],
         ),
     ],
 )

@@ -111,3 +111,12 @@ def test_a_scan_is_recognised() -> None:
     scan = PICTURE.replace("/W 1 /H 1", f"/W {width} /H {height}")
     scan = scan.replace("ff>", f"{pixels.tobytes().hex()}>").replace("842", "100", 1)
     assert read("a.pdf", pdf(scan).replace(b"595 842]", b"595 100]")) == ["Aspirin 100 mg daily"]
+
+
+def test_a_short_line_is_a_heading_between_paragraphs_and_a_row_between_rows() -> None:
+    page = column(50, 100, f"{FIRST}\n流行性感冒\n{SECOND}", 20) + text_at(50, 316, "胃肠反应")
+    for y, (left, right) in {300: ("反应", "人数"), 332: ("恶心", "5(4)")}.items():
+        page += text_at(50, y, left) + text_at(200, y, right)
+    assert read("a.pdf", pdf(page)) == [
+        FIRST, "# 流行性感冒", SECOND, "0| 反应 | 人数", "1| 胃肠反应", "1| 恶心 | 5(4)",
+    ]  # fmt: skip

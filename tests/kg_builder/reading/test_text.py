@@ -158,3 +158,25 @@ def test_any_text_gives_clean_blocks_or_a_reason(name: str, text: str) -> None:
         for block in part.document.blocks if part.document else ():
             assert block.text.strip().splitlines() == [block.text]
             assert "\0" not in block.text
+
+
+def test_a_numbered_sentence_closes_the_section_before_it() -> None:
+    assert read("a.txt", f"（一）肺炎\n{BODY}\n（二）{LONG}") == [
+        "# （一）肺炎",
+        BODY,
+        "# （二）",
+        LONG,
+    ]
+
+
+def test_a_title_and_headings_run_into_the_text_are_recovered() -> None:
+    lines = [
+        "·指南·社区肺炎诊疗指南中国某某学会呼吸学组。",
+        f"一、病因{LONG}",
+        f"二、肺炎的药物治疗{LONG}",
+    ]
+    assert headings("a.txt", *lines) == ["# 社区肺炎诊疗指南"]
+    assert headings("a.txt", *lines, f"三、随访管理（一）预后{LONG}") == [
+        "# 社区肺炎诊疗指南", "## 一、病因", "## 二、肺炎的药物治疗", "## 三、随访管理",
+        "### （一）预后",
+    ]  # fmt: skip
