@@ -61,7 +61,7 @@ class Extractor:
         results = [Logits(tokens, [], nothing, nothing) for tokens in batch]
         slots = np.array([round_up(max(len(n), 2), self.runtime.step) if n else 0 for n in names])
         for count in set(slots.tolist()) - {0}:
-            rows = np.flatnonzero(slots == count)
+            rows = np.flatnonzero(slots == count).tolist()
             inputs = pair_input([names[row] for row in rows], count, ids.shape[1])
             scored = self.runtime.relate(hidden[rows], mask[rows], inputs)
             for row, types, pairs in zip(rows, *scored, strict=True):

@@ -15,6 +15,7 @@ WEIGHTS = "weights.safetensors"  # read by PyTorch, and pointed at by both ONNX 
 ENCODER_GRAPH = "encoder.onnx"
 PAIR_GRAPH = "pairs.onnx"
 TOKENIZER = "tokenizer.json"
+FILES = (WEIGHTS, ENCODER_GRAPH, PAIR_GRAPH, TOKENIZER, CONFIG)
 CARD = "README.md"
 
 
@@ -28,7 +29,7 @@ class ModelConfig:
 
     @classmethod
     def read(cls, folder: Path) -> "ModelConfig":
-        for name in (CONFIG, WEIGHTS, ENCODER_GRAPH, PAIR_GRAPH, TOKENIZER):
+        for name in FILES:
             if not (folder / name).is_file():
                 raise ExtractorError(f"{folder} is no model folder: it has no {name}")
         try:

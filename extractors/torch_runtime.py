@@ -16,7 +16,7 @@ from extractors.tokens import Flags, Floats, Integers
 
 def load_network(folder: Path, config: ModelConfig) -> JointNetwork:
     """In float32. Each weight brings its own shape, since pruning narrows the layers."""
-    encoder = AutoModel.from_config(AutoConfig.for_model(**config.encoder))  # type: ignore[no-untyped-call]
+    encoder = AutoModel.from_config(AutoConfig.for_model(**config.encoder))
     encoder.pooler = None
     network = JointNetwork(encoder, encoder.config.hidden_size, config.schema)
     weights = dequantize(load_file(folder / WEIGHTS))

@@ -22,8 +22,16 @@ class Schedule(_Table):
     learning_rate: PositiveFloat = 7e-5
     head_learning_rate: PositiveFloat = 6e-4
     batch_tokens: PositiveInt = 1024
-    dropout: float = Field(0.1, ge=0, lt=1)
-    frozen_layers: int = Field(0, ge=0)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
+    frozen_layers: int = Field(default=0, ge=0)
+
+
+class Documents(_Table):
+    """A sample of the passages that an ingest would cut from these documents."""
+
+    path: Path
+    passages: PositiveInt
+    exclude: list[str] = []  # file names without their endings
 
 
 class Student(Schedule):
@@ -33,6 +41,7 @@ class Student(Schedule):
     heads: PositiveInt
     feed_forward: PositiveInt
     unlabelled: list[Path] = []
+    documents: list[Documents] = []
 
 
 class Recipe(_Table):
@@ -41,7 +50,7 @@ class Recipe(_Table):
     lowercase: bool = False
     about: str = ""  # for the model's card: the data, its makers and its terms
     seed: int = 0
-    held_out: int = Field(0, ge=0)  # fully labelled sentences kept back to calibrate confidence
+    held_out: int = Field(default=0, ge=0)  # fully labelled sentences kept back to calibrate confidence
     data: list[Source] = Field(min_length=1)
     training: Schedule = Schedule()
     student: Student | None = None

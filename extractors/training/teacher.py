@@ -5,6 +5,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from tokenizers import Tokenizer, normalizers
@@ -73,15 +74,20 @@ def fingerprint(settings: str, sentences: Sequence[Sentence]) -> str:
     return hashlib.sha256(repr((settings, texts)).encode()).hexdigest()
 
 
-def train_teacher(
-    recipe: Recipe, corpus: Corpus, checkpoints: Path, device: str, report: Report
-) -> JointNetwork:
+def new_network(recipe: Recipe, schema: Schema, device: str) -> JointNetwork:
     torch.manual_seed(recipe.seed)
     attention = "eager" if device == "cpu" else None  # trains faster there
-    depth = {"num_hidden_layers": recipe.depth} if recipe.depth else {}
-    encoder = AutoModel.from_pretrained(recipe.encoder, attn_implementation=attention, **depth)
+    depth: dict[str, Any] = {"num_hidden_layers": recipe.depth} if recipe.depth else {}
+    encoder = AutoModel.from_pretrained(
+        recipe.encoder, attn_implementation=attention, dtype=torch.float32, **depth
+    )
     encoder.pooler = None
-    network = JointNetwork(encoder, encoder.config.hidden_size, corpus.schema).to(device)
+    return JointNetwork(encoder, encoder.config.hidden_size, schema).to(device)
+
+
+def train_teacher(
+    network: JointNetwork, recipe: Recipe, corpus: Corpus, checkpoints: Path, report: Report
+) -> None:
     settings = recipe.model_dump_json(include={"encoder", "depth", "lowercase", "seed", "training"})
     stage = Stage(
         "training",
@@ -97,4 +103,3 @@ def train_teacher(
         stage,
         report,
     )
-    return network

@@ -1,6 +1,7 @@
 """Commands that train and score models."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
@@ -31,9 +32,8 @@ def train(recipe: Path, output: Path, data: Path | None, checkpoints: Path | Non
     """Train a model. Run it again to resume."""
     if not all(map(find_spec, ("torch", "transformers", "onnxscript"))):
         raise KgError('training needs the `train` extra: pip install ".[train]"')
-    from extractors.training.build import build
-
     from extractors.runtime import resolve_device
+    from extractors.training.build import build
     from kg_builder.settings import load_settings
 
     device = resolve_device(load_settings().device)
@@ -51,8 +51,21 @@ def train(recipe: Path, output: Path, data: Path | None, checkpoints: Path | Non
                 losses.clear()
 
         checkpoints = checkpoints or Path(f"{output.resolve()}.checkpoints")
-        build(recipe, data or recipe.parent, output, checkpoints, device, report)
+        build(recipe, data or recipe.parent, output, checkpoints, device, _passages, report)
     click.echo(f"Use it with KG_MODEL={output}. {checkpoints} can be deleted.", err=True)
+
+
+def _passages(path: Path) -> Iterator[tuple[str, list[str]]]:
+    from kg_builder.passages import cut
+    from kg_builder.reading import find_files, read_file
+
+    for file in find_files(path):
+        for part in read_file(file):
+            if part.document:
+                name = part.key.removeprefix("!") or file.name
+                yield name, [passage.text for passage in cut(part.document)]
+            elif file == path and not part.key:
+                raise KgError(f"{file}: {part.error}")
 
 
 def _predict(examples: "list[Example]", min_confidence: float | None) -> "list[Extraction]":

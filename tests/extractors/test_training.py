@@ -1,0 +1,159 @@
+"""Trains a tiny real BERT on sentences made here."""
+
+import json
+from dataclasses import replace
+from itertools import permutations, product
+
+import pytest
+import torch
+from click.testing import CliRunner
+from transformers import BertConfig, BertModel, BertTokenizer
+
+from extractors.cblue import Example, Label
+from extractors.errors import ExtractorError
+from extractors.training import loop
+from extractors.training.labels import label_loss, score
+from extractors.training.recipe import read_recipe
+from extractors.training.teacher import align, new_network, read_corpus, train_teacher
+from kg_builder.cli import main
+
+RECIPE = """
+encoder = "{folder}/encoder"
+held_out = 10
+data = [{{path = "train.jsonl"}}]
+training = {{epochs = 30, learning_rate = 2e-3, head_learning_rate = 2e-3, batch_tokens = 256, dropout = 0}}
+
+[student]
+layers = [1]
+heads = 1
+feed_forward = 256
+epochs = 12
+learning_rate = 1e-3
+batch_tokens = 256
+dropout = 0
+documents = [{{path = "pages", passages = 5}}]
+"""  # noqa: E501
+
+
+def line(disease, drug, sign):
+    triples = [("用药", drug, "药"), ("表现", sign, "症")]
+    spo_list = [
+        {"subject": disease, "subject_type": "病", "predicate": p, "object": o, "object_type": t}
+        for p, o, t in triples
+    ]
+    return {"text": f"{disease}可见{sign}，可用{drug}。", "spo_list": spo_list}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("training")
+    words = (
+        ["痛风", "肺炎", "偏头痛", "贫血"],
+        ["布洛芬", "青霉素", "铁剂"],
+        ["发热", "咳嗽", "乏力", "恶心"],
+    )
+    lines = [line(*chosen) for chosen in product(*words)]
+    (folder / "train.jsonl").write_text("".join(json.dumps(x) + "\n" for x in lines))
+    (folder / "pages").mkdir()
+    (folder / "pages" / "a.md").write_text("肺炎可见乏力，可用青霉素。", encoding="utf-8")
+    tokens = [
+        "[PAD]",
+        "[UNK]",
+        "[CLS]",
+        "[SEP]",
+        "[MASK]",
+        *sorted({c for x in lines for c in x["text"]}),
+    ]
+    BertTokenizer(vocab={token: n for n, token in enumerate(tokens)}).save_pretrained(
+        folder / "encoder"
+    )
+    torch.manual_seed(0)
+    shape = {"hidden_size": 128, "num_hidden_layers": 2, "num_attention_heads": 2}
+    config = BertConfig(vocab_size=len(tokens), intermediate_size=384, **shape)
+    BertModel(config).save_pretrained(folder / "encoder")
+    (folder / "recipe.toml").write_text(RECIPE.format(folder=folder.as_posix()))
+    return folder
+
+
+def kg(*arguments, **environment):
+    result = CliRunner(env=environment).invoke(
+        main, list(map(str, arguments)), catch_exceptions=False
+    )
+    assert result.exit_code == 0, result.stderr
+    return result
+
+
+def test_a_recipe_gives_a_model_that_serves(folder, tmp_path):
+    model = tmp_path / "model"
+    assert "distilling" in kg("train", folder / "recipe.toml", "-o", model).stderr
+    scores = kg("evaluate", folder / "train.jsonl", "--json", KG_MODEL=str(model))
+    assert json.loads(scores.stdout)["f1"] > 0.95
+    first = kg("predict", folder / "train.jsonl", KG_MODEL=str(model)).stdout.splitlines()[0]
+    assert {t["object"]["@value"] for t in json.loads(first)["spo_list"]} == {"布洛芬", "发热"}
+    extracted = kg("extract", folder / "pages" / "a.md", "--json", KG_MODEL=str(model))
+    assert {json.loads(row)["predicate"] for row in extracted.stdout.splitlines()} == {
+        "用药",
+        "表现",
+    }
+    assert "triple F1" in (model / "README.md").read_text("utf-8")
+    assert not any(b"site-packages" in path.read_bytes() for path in model.iterdir())
+
+
+def test_a_resumed_run_ends_with_the_same_weights(folder, tmp_path, monkeypatch):
+    recipe = read_recipe(folder / "recipe.toml")
+    schedule = recipe.training.model_copy(update={"epochs": 2, "dropout": 0.1})
+    recipe = recipe.model_copy(update={"training": schedule})
+    corpus, steps = read_corpus(recipe, folder), []
+
+    def train(checkpoints, stop_at=None, corpus=corpus):
+        def report(_stage, done, _total, _loss):
+            steps.append(done)
+            if done == stop_at:
+                raise KeyboardInterrupt
+
+        network = new_network(recipe, corpus.schema, "cpu")
+        train_teacher(network, recipe, corpus, tmp_path / checkpoints, report)
+        return network.state_dict()
+
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    with pytest.raises(KeyboardInterrupt):
+        train("stopped", stop_at=3)
+    resumed = train("stopped")
+    assert steps == list(range(1, len(steps) + 1))
+    torch.testing.assert_close(resumed, train("whole"), rtol=0, atol=0)
+    with pytest.raises(ExtractorError, match="another recipe or other data"):
+        train("stopped", corpus=replace(corpus, sentences=corpus.sentences[1:]))
+
+
+def test_partial_labels_push_only_what_they_know(folder):
+    recipe = read_recipe(folder / "recipe.toml")
+    corpus = read_corpus(recipe, folder)
+    network = new_network(recipe, corpus.schema, "cpu")
+
+    def pushes(predicates, complete_for):
+        """Which way the loss moves each predicate's logit, for each order of the two names."""
+        example = Example("痛风可见发热。", (Label("痛风", predicates, "发热"),), complete_for)
+        batch = align([example], corpus.tokenizer)
+        scores = score(network, batch)
+        (slope,) = torch.autograd.grad(label_loss(batch, scores, corpus.schema), scores.pairs)
+        return [(-slope[0, s, o]).sign().tolist() for s, o in permutations(range(2))]
+
+    assert corpus.schema.predicates == ["用药", "表现"]
+    assert pushes(("表现",), None) == [[-1, 1], [-1, -1]]
+    assert pushes(("表现",), frozenset(["表现"])) == [[0, 1], [0, -1]]
+    assert pushes(("用药", "表现"), frozenset(["用药", "表现"])) == [[1, 1], [-1, -1]]
+
+
+def test_a_mistake_in_a_recipe_is_named_before_training(folder, tmp_path):
+    good = (folder / "recipe.toml").read_text()
+    for before, after, cause in [
+        ("held_out", "heldout", "heldout: Extra inputs"),
+        ("train.jsonl", "absent.jsonl", "absent.jsonl: No such file"),
+        ("layers = [1]", "layers = [5]", "that its teacher lacks"),
+    ]:
+        (tmp_path / "recipe.toml").write_text(good.replace(before, after))
+        result = CliRunner().invoke(
+            main, ["train", "recipe.toml", "--data", str(folder), "-o", "m"]
+        )
+        assert (result.exit_code, cause in result.stderr) == (1, True)
+    assert [path.name for path in tmp_path.iterdir()] == ["recipe.toml"]
