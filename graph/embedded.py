@@ -1,11 +1,13 @@
 """The embedded store: one Ladybug file, held by one writing process or by many reading ones."""
 
+import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import filelock
 import ladybug
 
 from graph.errors import GraphError
@@ -49,30 +51,27 @@ class EmbeddedStore:
         self.location = str(path)
         self._writing = threading.Lock()
         absent = read_only and not path.exists()
-        try:
-            if not read_only:
-                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._database = ladybug.Database(
-                None if absent else path,
-                read_only=read_only and not absent,
-                buffer_pool_size=_BUFFER_POOL,
-                checkpoint_threshold=_CHECKPOINT_BYTES,
-                max_db_size=1 << 40,  # address space is reserved for this much
-                throw_on_wal_replay_failure=False,  # a crash may cut the log's last, open entry
-            )
-        except (OSError, RuntimeError) as error:
-            if "lock" in str(error).lower().split():
+        with ExitStack() as opened:
+            try:
+                if not absent:
+                    _lock(path, read_only, opened)
+                self._database = ladybug.Database(
+                    None if absent else path,
+                    read_only=read_only and not absent,
+                    buffer_pool_size=_BUFFER_POOL,
+                    checkpoint_threshold=_CHECKPOINT_BYTES,
+                    max_db_size=1 << 40,  # address space is reserved for this much
+                    throw_on_wal_replay_failure=False,  # a crash may cut the log's last entry
+                )
+            except filelock.Timeout as error:
                 raise GraphError(
                     f"the graph at {path} is in use by another kg process, such as `kg serve`"
                 ) from error
-            raise GraphError(f"cannot open the graph at {path}: {_line(error)}") from error
-        if not self._tables():
-            with self.transaction() as run:
-                for statement in _SCHEMA:
-                    run(statement)
-                run(_FACT_TABLE.format("KgNoFact"))  # a pattern must match some table
-        (meta,) = self.read("MATCH (m:KgMeta) RETURN m.format AS format", {})
-        require_format(meta["format"], self.location)
+            except (OSError, RuntimeError, sqlite3.Error) as error:
+                raise GraphError(f"cannot open the graph at {path}: {_line(error)}") from error
+            opened.callback(self._database.close)
+            self._prepare()
+            self._opened = opened.pop_all()
 
     def read(self, query: str, parameters: Row, seconds: float | None = None) -> Iterator[Row]:
         with self._connection("BEGIN TRANSACTION READ ONLY") as connection:
@@ -94,7 +93,16 @@ class EmbeddedStore:
 
     def close(self) -> None:
         with self._writing:
-            self._database.close()
+            self._opened.close()
+
+    def _prepare(self) -> None:
+        if not self._tables():
+            with self.transaction() as run:
+                for statement in _SCHEMA:
+                    run(statement)
+                run(_FACT_TABLE.format("KgNoFact"))  # a pattern must match some table
+        (meta,) = self.read("MATCH (m:KgMeta) RETURN m.format AS format", {})
+        require_format(meta["format"], self.location)
 
     def _tables(self) -> set[str]:
         return {row["name"] for row in self.read("CALL show_tables() RETURN name", {})}
@@ -114,6 +122,14 @@ class EmbeddedStore:
         except RuntimeError as error:
             cause = "the query ran out of time" if str(error) == "Interrupted." else _line(error)
             raise GraphError(cause) from error
+
+
+def _lock(path: Path, read_only: bool, opened: ExitStack) -> None:
+    """Ladybug itself lets a reader in beside a writer, whose checkpoint may reuse its pages."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    lock = filelock.ReadWriteLock(f"{path}.holder", blocking=False, is_singleton=False)
+    opened.callback(lock.close)
+    (lock.acquire_read if read_only else lock.acquire_write)(blocking=False)
 
 
 def _rows(connection: ladybug.Connection, query: str, parameters: Row) -> Iterator[Row]:

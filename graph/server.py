@@ -64,7 +64,7 @@ class Neo4jStore:
     def read(self, query: str, parameters: Row, seconds: float | None = None) -> Iterator[Row]:
         with self._errors(), self._driver.session(default_access_mode=neo4j.READ_ACCESS) as session:
             for record in session.run(neo4j.Query(query, timeout=seconds), parameters):
-                yield {column: _plain(value) for column, value in record.items()}
+                yield _plain(dict(record))
 
     @contextmanager
     def transaction(self) -> Iterator[Run]:

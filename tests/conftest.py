@@ -38,7 +38,7 @@ def _fail_skip_in_ci(report):
 def _own_settings(monkeypatch, tmp_path):
     """No test may reach the graph or the servers that the developer's own settings name."""
     for name in list(os.environ):
-        if name.startswith("KG_") and name != "KG_MODEL":
+        if name.startswith("KG_"):
             monkeypatch.delenv(name)
     monkeypatch.chdir(tmp_path)
 

@@ -1,0 +1,86 @@
+"""Small documents for the stores, and a check of a store against plain Python."""
+
+import hashlib
+from collections import defaultdict
+
+from graph import queries
+from graph.model import Counts, Document, Mention, Source, Statement
+from graph.writing import write
+
+OBJECT_TYPES = {"药物治疗": "药物", "临床表现": "症状", "相关（导致）": "疾病"}
+PREDICATES = list(OBJECT_TYPES)
+
+
+def document(*lines):
+    """Each line is one statement: subject predicate object confidence [assertion]."""
+    text, statements = "", []
+    for line in lines:
+        subject, predicate, object_, confidence, assertion = [*line.split(), "affirmed"][:5]
+        start, at = len(text), len(text) + len(subject) + len(predicate) + 2
+        text += line + "\n"
+        statements.append(
+            Statement(
+                Mention(subject, subject, "疾病", start, start + len(subject)),
+                predicate,
+                Mention(
+                    object_, object_, OBJECT_TYPES.get(predicate, "其他"), at, at + len(object_)
+                ),
+                float(confidence),
+                assertion,
+                start,
+                len(text) - 1,
+                page=len(statements) or None,
+            )
+        )
+    id_ = hashlib.sha256(text.encode()).hexdigest()
+    return Document(id_, "标题", text, "1", "test", tuple(statements))
+
+
+def put(store, **documents):
+    sources = [Source(name, name, held.id) for name, held in documents.items()]
+    return write(store, sources, list(documents.values()))
+
+
+def check_random_history(random, next_store, steps, statements=6, entities=5):
+    """Adds, replaces, swaps and drops sources at random, and checks the graph after each step."""
+
+    def line():
+        subject, object_ = (f"名{n}" for n in random.sample(range(entities), 2))
+        assertion = random.choice(["affirmed"] * 3 + ["negated"])
+        return f"{subject} {random.choice(PREDICATES)} {object_} {random.random():.2f} {assertion}"
+
+    pool = [document(*(line() for _ in range(random.randint(0, statements)))) for _ in range(9)]
+    held = {}
+    for _ in range(steps):
+        store = next_store()
+        names = random.sample("abcdef", 4)
+        changed = {name: random.choice(pool) for name in names[: random.randint(0, 2)]}
+        dropped = names[2 : random.randint(2, 4)]
+        sources = [Source(name, name, d.id) for name, d in changed.items()]
+        write(store, sources, list(changed.values()), dropped)
+        held = {name: d for name, d in {**held, **changed}.items() if name not in dropped}
+        _check(store, set(held.values()))
+
+
+def _check(store, documents):
+    statements = [(d.id, s) for d in documents for s in d.statements]
+    affirming = defaultdict(list)
+    for id_, s in statements:
+        if s.assertion == "affirmed":
+            affirming[s.subject.entity, s.predicate, s.object.entity].append((s.confidence, id_))
+    expected = [
+        (*key, len(found), max(found)[0], len({id_ for _, id_ in found}))
+        for key, found in sorted(affirming.items())
+    ]
+    assert expected == [
+        (f.subject_id, f.predicate, f.object_id, f.support, f.confidence, f.references)
+        for f in queries.facts(store)
+    ]
+    entities = {m.entity for _, s in statements for m in (s.subject, s.object)}
+    counts = Counts(len(documents), len(entities), len(expected), len(statements), 0)
+    assert queries.counts(store) == counts
+    linked = """MATCH (s:Entity)<-[:SUBJECT]-(n:Statement)-[:OBJECT]->(o:Entity),
+        (n)-[:FOUND_IN]->(d:Document) RETURN d.id AS d, s.id AS s, o.id AS o"""
+    assert sorted(tuple(row.values()) for row in store.read(linked, {})) == sorted(
+        (id_, s.subject.entity, s.object.entity) for id_, s in statements
+    )

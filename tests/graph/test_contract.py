@@ -1,0 +1,151 @@
+"""What both stores must do alike."""
+
+import random
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from graph import queries
+from graph.errors import GraphError, MissingDocumentError
+from graph.model import Counts, Source
+from graph.writing import write
+from tests.graph.samples import PREDICATES, check_random_history, document, put
+
+
+@pytest.fixture(autouse=True)
+def _declared(store):
+    store.declare(PREDICATES)
+
+
+def triples(facts):
+    return [(fact.subject, fact.predicate, fact.object) for fact in facts]
+
+
+def test_an_empty_graph_answers_every_question(store):
+    assert queries.counts(store) == Counts(0, 0, 0, 0, 0)
+    assert queries.search(store, [("痛风", "痛风")], collection="内科") == []
+    assert queries.entity(store, "痛风") is None
+    assert queries.neighbourhood(store, "痛风", 5) == ([], 0)
+    assert list(store.read("MATCH ()-[f:`相关（导致）`]->() RETURN f", {})) == []
+
+
+def test_a_fact_counts_its_affirmed_statements_and_their_documents(store):
+    put(store, a=document("痛风 药物治疗 秋水仙碱 0.5", "痛风 药物治疗 秋水仙碱 0.75"))
+    put(store, b=document("痛风 药物治疗 秋水仙碱 0.6", "痛风 药物治疗 秋水仙碱 0.99 negated"))
+    put(store, c=replace(document("痛风 药物治疗 秋水仙碱 0.4"), kind="record"))
+    (fact,) = queries.facts(store)
+    assert (fact.support, fact.references, fact.records, fact.confidence) == (4, 2, 1, 0.75)
+    query = (
+        "MATCH (d:Entity)-[f:药物治疗]->(m:Entity) RETURN d.name AS d, type(f) AS f, m.type AS m"
+    )
+    assert list(store.read(query, {})) == [{"d": "痛风", "f": "药物治疗", "m": "药物"}]
+
+
+def test_a_denial_is_evidence_but_no_fact(store):
+    put(store, a=document("哮喘 药物治疗 普萘洛尔 0.9 negated"))
+    assert queries.counts(store) == Counts(1, 2, 0, 1, 0)
+    (evidence,) = queries.evidence(store, "哮喘", "药物治疗", "普萘洛尔", 10)
+    assert evidence.assertion == "negated"
+    assert (evidence.subject_text, evidence.object_text) == ("哮喘", "普萘洛尔")
+    assert evidence.sentence[evidence.object_start : evidence.object_end] == "普萘洛尔"
+
+
+def test_a_document_lasts_as_long_as_a_source_holds_it(store):
+    same = document("痛风 药物治疗 秋水仙碱 0.5")
+    assert put(store, a=same) == [same]
+    assert put(store, b=same) == []
+    assert [fact.support for fact in queries.facts(store)] == [1]
+    write(store, drop=["a"])
+    assert queries.counts(store) == Counts(1, 2, 1, 1, 0)
+    write(store, drop=["b"])
+    assert queries.counts(store) == Counts(0, 0, 0, 0, 0)
+
+
+def test_another_version_replaces_the_statements_for_every_source(store):
+    first = document("痛风 药物治疗 秋水仙碱 0.5")
+    put(store, a=first, b=first)
+    put(store, a=replace(first, version="2", statements=()))
+    assert queries.counts(store) == Counts(1, 0, 0, 0, 0)
+    assert queries.current(store, [first.id], "2") == {first.id}
+    assert list(store.read("MATCH (:Source)-[:HOLDS]->() RETURN count(*) AS n", {})) == [{"n": 2}]
+
+
+def test_an_entity_takes_its_best_supported_type(store):
+    put(store, a=document("肺炎 临床表现 贫血 0.5"))
+    put(store, b=document("贫血 药物治疗 铁剂 0.5", "贫血 临床表现 乏力 0.5"))
+    assert queries.entity(store, "贫血").type == "疾病"
+    write(store, drop=["b"])
+    assert queries.entity(store, "贫血").type == "症状"
+    if store.type_labels:
+        (row,) = store.read("MATCH (e:Entity {id: '贫血'}) RETURN labels(e) AS labels", {})
+        assert set(row["labels"]) == {"Entity", "症状"}
+
+
+def test_a_write_that_fails_leaves_nothing(store):
+    put(store, a=document("痛风 药物治疗 秋水仙碱 0.5"))
+    before = list(queries.facts(store)), queries.counts(store)
+    with pytest.raises(GraphError, match="backtick"):
+        put(store, a=document("痛风 药物治疗 别嘌醇 0.5", "痛风 x`y 非布司他 0.5"))
+    with pytest.raises(MissingDocumentError):
+        write(store, [Source("a", "a", document="absent")])
+    assert (list(queries.facts(store)), queries.counts(store)) == before
+
+
+def test_search_puts_whole_names_and_the_best_supported_first(store):
+    put(store, a=document("假性痛风 临床表现 关节痛 0.9", "假性痛风 临床表现 关节痛 0.8"))
+    put(store, b=document("痛风 药物治疗 别嘌醇 0.5", "痛风 临床表现 关节痛 0.7"))
+    gout = ("痛风", "痛风")
+    assert [fact.confidence for fact in queries.search(store, [gout])] == [0.7, 0.5, 0.9]
+    assert triples(queries.search(store, [gout, ("药物", "药物")])) == [
+        ("痛风", "药物治疗", "别嘌醇")
+    ]
+    assert [fact.subject for fact in queries.search(store, object_="关节痛")] == [
+        "假性痛风",
+        "痛风",
+    ]
+    assert len(queries.search(store, subject="痛风", predicate="临床表现")) == 1
+    assert [fact.confidence for fact in queries.search(store, limit=1, offset=1)] == [0.7]
+    facts, total = queries.neighbourhood(store, "关节痛", 1)
+    assert (triples(facts), total) == ([("假性痛风", "临床表现", "关节痛")], 2)
+
+
+def test_search_keeps_to_a_collection(store):
+    documents = document("痛风 药物治疗 别嘌醇 0.5"), document("痛风 相关（导致） 别嘌醇 0.5")
+    sources = [Source(c, c, d.id, collection=c) for c, d in zip("甲乙", documents, strict=True)]
+    write(store, sources, documents)
+    assert triples(queries.search(store, collection="乙")) == [("痛风", "相关（导致）", "别嘌醇")]
+
+
+def test_names_and_metadata_stay_text(store):
+    odd = "'})-[`\\\"$x;//😀"
+    held = document(f"{odd} 药物治疗 [1,2] 0.5", '{"a":1} 药物治疗 null 0.5')
+    source = Source(odd, odd, held.id, metadata=["科室=内科", odd], collection='{"a": 1}')
+    write(store, [source, Source("b", "b", held.id, collection="[1]")], [held])
+    assert triples(queries.search(store, [(odd, odd)])) == [(odd, "药物治疗", "[1,2]")]
+    assert queries.entity(store, '{"a":1}').name == '{"a":1}'
+    assert triples(queries.search(store, object_="[1,2]")) == [(odd, "药物治疗", "[1,2]")]
+    assert queries.sources_under(store, odd) == [source]
+
+
+def test_a_folder_does_not_take_in_its_namesakes(store):
+    write(store, [Source(file, file) for file in ("/d/a/1.md", "/d/ab/2.md", "/d/a.md")])
+    assert [source.file for source in queries.sources_under(store, "/d/a")] == ["/d/a/1.md"]
+
+
+def test_the_graph_depends_on_its_sources_alone(store):
+    check_random_history(random.Random(1), lambda: store, steps=25)
+
+
+def test_writers_on_the_same_entities_lose_and_double_nothing(store):
+    def one(number):
+        put(
+            store,
+            **{str(number): document("肺炎 临床表现 发热 0.5", f"病{number} 临床表现 发热 0.5")},
+        )
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(one, range(12)))
+    assert Counter(fact.support for fact in queries.facts(store)) == {12: 1, 1: 12}
+    assert queries.counts(store).entities == 14

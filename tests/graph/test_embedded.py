@@ -1,0 +1,78 @@
+import random
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from graph import queries
+from graph.embedded import EmbeddedStore
+from graph.errors import GraphError
+from tests.graph.samples import PREDICATES, check_random_history, document, put
+
+
+def test_the_graph_stays_right_across_checkpoints(tmp_path):
+    dice, stores = random.Random(2), [EmbeddedStore(tmp_path / "graph")]
+    stores[0].declare(PREDICATES)
+
+    def sometimes_reopened():
+        if dice.random() < 0.4:
+            stores.pop().close()
+            stores.append(EmbeddedStore(tmp_path / "graph"))
+        return stores[0]
+
+    check_random_history(dice, sometimes_reopened, steps=15, statements=300, entities=30)
+    stores.pop().close()
+
+
+def test_a_crash_loses_no_committed_document(tmp_path, pytestconfig):
+    script = f"""
+import os, pathlib
+from graph.embedded import EmbeddedStore
+from tests.graph.samples import PREDICATES, document, put
+store = EmbeddedStore(pathlib.Path({str(tmp_path / "graph")!r}))
+store.declare(PREDICATES)
+put(store, a=document("痛风 药物治疗 别嘌醇 0.5"))
+with store.transaction() as run:
+    run("MATCH (e:Entity) DETACH DELETE e")
+    os._exit(9)
+"""
+    assert subprocess.run([sys.executable, "-c", script], cwd=pytestconfig.rootpath).returncode == 9
+    for read_only in (True, False):
+        with closing(EmbeddedStore(tmp_path / "graph", read_only)) as store:
+            assert [fact.object for fact in queries.facts(store)] == ["别嘌醇"]
+
+
+def test_reading_an_absent_graph_creates_nothing(tmp_path):
+    with closing(EmbeddedStore(tmp_path / "data" / "graph", read_only=True)) as store:
+        assert queries.search(store) == []
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    with closing(EmbeddedStore(tmp_path / "graph")) as store:
+        store.declare(PREDICATES)
+        put(store, a=document("痛风 药物治疗 别嘌醇 0.5"))
+        with store.transaction() as run:
+            run("MATCH (m:KgMeta) SET m.format = 99")
+    with pytest.raises(GraphError, match="format 99; upgrade"):
+        EmbeddedStore(tmp_path / "graph")
+
+
+def test_a_file_that_is_no_graph_is_named_and_left_alone(tmp_path):
+    (tmp_path / "graph").write_bytes(b"notes" * 2000)
+    with pytest.raises(GraphError, match="cannot open the graph at"):
+        EmbeddedStore(tmp_path / "graph")
+    assert (tmp_path / "graph").read_bytes() == b"notes" * 2000
+
+
+def test_readers_share_the_file_and_a_writer_has_it_alone(tmp_path):
+    path = tmp_path / "graph"
+    with closing(EmbeddedStore(path)), pytest.raises(GraphError, match="in use"):
+        EmbeddedStore(path, read_only=True)
+    readers = [EmbeddedStore(path, read_only=True) for _ in range(2)]
+    with pytest.raises(GraphError, match="in use"):
+        EmbeddedStore(path)
+    for reader in readers:
+        reader.close()
+    EmbeddedStore(path).close()

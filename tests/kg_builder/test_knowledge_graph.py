@@ -1,0 +1,165 @@
+"""The whole pipeline with the bundled model, on both stores."""
+
+import re
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from kg_builder import ingestion
+from kg_builder.errors import KgError
+from kg_builder.knowledge_graph import KnowledgeGraph
+from kg_builder.settings import load_settings
+
+GOUT = "# 痛风\n\n可以用秋水仙碱治疗。\n"
+GOUT_EDITED = "# 痛风\n\n可以用布洛芬治疗。\n"
+ASTHMA = "# 哮喘\n\n可以用沙丁胺醇治疗。哮喘患者禁用普萘洛尔。\n"
+ROWS = ["1,痛风,可以用秋水仙碱治疗。,风湿科", "2,哮喘,可以用沙丁胺醇治疗。,呼吸科"]
+
+
+@pytest.fixture
+def graph(store_settings):
+    with KnowledgeGraph() as opened:
+        yield opened
+
+
+def save(name, text):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_text(text, encoding="utf-8")
+
+
+def table(*rows):
+    return "\n".join(["编号,标题,正文,科室", *rows]) + "\n"
+
+
+def tally(report):
+    return report.ingested, report.unchanged, report.failed
+
+
+def drugs(graph, **filters):
+    return {f.object: f.support for f in graph.search(predicate="药物治疗", **filters)}
+
+
+def test_ingest_repeat_replace_and_remove(graph):
+    save("pages/a.md", GOUT)
+    save("pages/b.md", ASTHMA)
+    assert tally(graph.ingest("pages")) == (2, 0, 0)
+    assert drugs(graph) == {"秋水仙碱": 1, "沙丁胺醇": 1}
+    facts = list(graph.facts())
+    assert tally(graph.ingest("pages", "pages/a.md")) == (0, 2, 0)
+    assert list(graph.facts()) == facts
+
+    save("pages/a.md", GOUT_EDITED)
+    assert tally(graph.ingest("pages")) == (1, 1, 0)
+    assert drugs(graph) == {"布洛芬": 1, "沙丁胺醇": 1}
+    assert graph.entity("秋水仙碱") is None
+
+    with pytest.raises(KgError, match="nothing in the graph comes from typo"):
+        graph.remove("pages/a.md", "typo")
+    assert graph.remove("pages/a.md") == 1
+    assert drugs(graph) == {"沙丁胺醇": 1}
+    shutil.rmtree("pages")
+    graph.remove("pages")
+    assert list(graph.cypher("MATCH (n) RETURN count(*) AS n")) == [{"n": 1}]  # the format's mark
+
+
+def test_a_copy_counts_once_and_a_namesake_apart(graph):
+    save("a/说明.md", GOUT)
+    save("b/说明.md", ASTHMA)
+    Path("copy.md").write_bytes(GOUT.encode("utf-16"))
+    assert tally(graph.ingest("a", "b", "copy.md")) == (2, 1, 0)
+    graph.remove("a")
+    assert drugs(graph) == {"秋水仙碱": 1, "沙丁胺醇": 1}
+
+
+def test_a_moved_folder_doubles_nothing_and_leaves_nothing_behind(graph):
+    save("old/a.md", GOUT)
+    graph.ingest("old", collection="指南")
+    Path("old").rename("new")
+    assert tally(graph.ingest("new")) == (0, 1, 0)
+    assert drugs(graph, collection="指南") == {"秋水仙碱": 1}
+    save("new/a.md", GOUT_EDITED)
+    graph.ingest("new")
+    assert drugs(graph) == drugs(graph, collection="指南") == {"布洛芬": 1}
+    graph.ingest("new", collection="旧版")
+    assert (drugs(graph, collection="指南"), drugs(graph, collection="旧版")) == ({}, {"布洛芬": 1})
+
+
+def test_rows_keep_their_identity_and_their_other_columns(graph):
+    save("t.csv", table(*ROWS))
+    assert tally(graph.ingest("t.csv")) == (2, 0, 0)
+    query = """MATCH (s:Source)-[:HOLDS]->(d:Document) WHERE '科室=呼吸科' IN s.metadata
+        RETURN d.title AS title"""
+    assert list(graph.cypher(query)) == [{"title": "哮喘"}]
+    save("t.csv", table(*reversed(ROWS)))
+    assert tally(graph.ingest("t.csv")) == (0, 2, 0)
+    save("t.csv", table(ROWS[1]))
+    assert tally(graph.ingest("t.csv")) == (0, 1, 0)
+    assert drugs(graph) == {"沙丁胺醇": 1}
+
+
+def test_what_becomes_unreadable_fails_alone_and_keeps_its_facts(graph):
+    save("a.md", GOUT)
+    with zipfile.ZipFile("b.zip", "w") as archive:
+        archive.writestr("b.md", ASTHMA)
+    graph.ingest("a.md", "b.zip")
+    whole = Path("b.zip").read_bytes()
+    Path("b.zip").write_bytes(whole[:40])
+    save("a.md", "")
+    save("c.md", GOUT_EDITED)
+    report = graph.ingest("a.md", "b.zip", "c.md", "absent.md")
+    assert tally(report) == (1, 0, 3)
+    assert {Path(failure.source).name for failure in report.failures} == {
+        "a.md",
+        "b.zip",
+        "absent.md",
+    }
+    assert set(drugs(graph)) == {"秋水仙碱", "沙丁胺醇", "布洛芬"}
+    assert graph.counts().failed == 2
+
+    save("a.md", GOUT)
+    Path("b.zip").write_bytes(whole)
+    assert tally(graph.ingest("a.md", "b.zip")) == (0, 2, 0)
+    assert graph.failures() == []
+
+
+def test_another_threshold_reads_the_documents_again(store_settings):
+    save("a.md", GOUT)
+    for threshold, expected in [(1, {}), (0.3, {"秋水仙碱": 1})]:
+        with KnowledgeGraph(load_settings(min_confidence=threshold)) as graph:
+            assert (graph.ingest("a.md").ingested, drugs(graph)) == (1, expected)
+
+
+def test_order_and_batch_size_do_not_show_and_offsets_point(graph, pytestconfig, monkeypatch):
+    pages = sorted((pytestconfig.rootpath / "examples").glob("*.md"))[:6]
+    save("odd.md", "# 痛 風 😀\n\n𬌗急性發作時可用 秋水仙鹼 或ＮＳＡＩＤ治療。\n")
+    query = "MATCH (n:Statement)-[:FOUND_IN]->(d:Document) RETURN n, d.text AS text ORDER BY n.id"
+
+    def contents():
+        entities = graph.cypher("MATCH (e:Entity) RETURN e ORDER BY e.id")
+        return list(graph.facts()), list(entities), list(graph.cypher(query))
+
+    graph.ingest(*pages, "odd.md")
+    first = contents()
+    graph.remove(*pages, "odd.md")
+    monkeypatch.setattr(ingestion, "BATCH_CHARACTERS", 1)
+    graph.ingest("odd.md", *reversed(pages))
+    assert contents() == first
+
+    assert "秋水仙鹼" in {row["n"]["object_text"] for row in first[2]}
+    for row in first[2]:
+        statement, text = row["n"], row["text"]
+        assert text.startswith(statement["sentence"], statement["sentence_start"])
+        for side in ("subject", "object"):
+            start, end = statement[f"{side}_start"], statement[f"{side}_end"]
+            assert text[start:end] == statement[f"{side}_text"] != ""
+
+
+def test_the_documented_queries_give_rows(graph, pytestconfig):
+    save("a.md", GOUT_EDITED)
+    save("b.md", "# 偏头痛\n\n可以用布洛芬治疗。\n")
+    graph.ingest("a.md", "b.md", pytestconfig.rootpath / "examples" / "哮喘.md", collection="指南")
+    manual = (pytestconfig.rootpath / "docs" / "graph.md").read_text("utf-8")
+    queries = re.findall(r"```cypher\n(.*?)```", manual, re.DOTALL)
+    assert [bool(list(graph.cypher(query))) for query in queries] == [True] * 3
