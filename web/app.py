@@ -2,8 +2,7 @@
 
 import click
 from apiflask import APIFlask, HTTPError
-from flask import render_template, request
-from flask.typing import ResponseReturnValue
+from flask import Response, make_response, render_template, request
 
 from graph.errors import GraphError
 from kg_builder.cli.output import plain
@@ -35,7 +34,7 @@ def create_app(graph: KnowledgeGraph, ingest: BackgroundIngest, loopback: bool =
     return app
 
 
-def _explain(error: HTTPError) -> ResponseReturnValue:
+def _explain(error: HTTPError) -> Response:
     body: str | dict[str, object]
     if request.path.startswith(("/api/", "/healthz", "/openapi.json")):
         body = {"message": error.message, "detail": error.detail}
@@ -45,10 +44,10 @@ def _explain(error: HTTPError) -> ResponseReturnValue:
         )
     else:
         body = render_template("error.html", error=error)
-    return body, error.status_code, error.headers
+    return make_response(body, error.status_code, error.headers)
 
 
-def _unavailable(error: GraphError) -> ResponseReturnValue:
+def _unavailable(error: GraphError) -> Response:
     """The cause names the store's address, so only the log has it."""
     click.echo(plain(f"{request.path}: {error}"), err=True)
     return _explain(HTTPError(503, "The graph's store is unavailable."))

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from apiflask import abort
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import BaseModel, Field, StringConstraints, field_validator
 
 from graph.model import Counts, Entity, Evidence, Fact, Source
 from kg_builder.knowledge_graph import KnowledgeGraph
@@ -13,6 +13,7 @@ Name = Annotated[str, StringConstraints(min_length=1, max_length=1000)]
 Page = Annotated[int, Field(ge=1, le=100_000)]
 
 MOST_STATEMENTS = 1000
+_MOST_WORDS = 12  # each adds conditions to the query, and Neo4j plans hundreds slowly
 
 
 class Overview(BaseModel):
@@ -28,13 +29,20 @@ def overview(graph: KnowledgeGraph) -> Overview:
 
 
 class SearchQuery(BaseModel):
-    q: Text = Field("", description="Words, each part of a name or of the predicate")
-    subject: Text = Field("", description="A whole name")
+    q: Text = Field(default="", description="Words, each part of a name or of the predicate")
+    subject: Text = Field(default="", description="A whole name")
     predicate: Text = ""
-    object: Text = Field("", description="A whole name")
+    object: Text = Field(default="", description="A whole name")
     collection: Text = ""
     page: Page = 1
-    limit: int = Field(25, ge=1, le=1000, description="Facts on a page")
+    limit: int = Field(default=25, ge=1, le=1000, description="Facts on a page")
+
+    @field_validator("q")
+    @classmethod
+    def _few_words(cls, q: str) -> str:
+        if len(q.split()) > _MOST_WORDS:
+            raise ValueError(f"search for at most {_MOST_WORDS} words")
+        return q
 
 
 class Results(BaseModel):
@@ -58,7 +66,7 @@ def search(graph: KnowledgeGraph, query: SearchQuery) -> Results:
 class EntityQuery(BaseModel):
     name: Name = Field(description="An id, a name or a synonym")
     page: Page = 1
-    limit: int = Field(30, ge=1, le=1000, description="Facts on a page")
+    limit: int = Field(default=30, ge=1, le=1000, description="Facts on a page")
 
 
 class Neighbourhood(BaseModel):
@@ -83,7 +91,9 @@ class FactQuery(BaseModel):
     subject: Name
     predicate: Name
     object: Name
-    limit: int = Field(50, ge=1, le=MOST_STATEMENTS, description="Statements, for and against")
+    limit: int = Field(
+        default=50, ge=1, le=MOST_STATEMENTS, description="Statements, for and against"
+    )
 
 
 class Statements(BaseModel):
