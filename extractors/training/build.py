@@ -20,12 +20,12 @@ from extractors.training.export import export
 from extractors.training.loop import Report, Stage
 from extractors.training.pruning import check_shape
 from extractors.training.recipe import Recipe, Student, read_recipe
+from extractors.training.start import new_network
 from extractors.training.student import train_student
 from extractors.training.teacher import (
     Corpus,
     align,
     fingerprint,
-    new_network,
     read_corpus,
     train_teacher,
 )

@@ -45,12 +45,14 @@ class Student(Schedule):
 
 
 class Recipe(_Table):
-    encoder: str
+    encoder: str  # a Hugging Face name or folder, a model folder, or "bundled"
     depth: PositiveInt | None = None  # keep only the first layers of the encoder
     lowercase: bool = False
     about: str = ""  # for the model's card: the data, its makers and its terms
     seed: int = 0
-    held_out: int = Field(default=0, ge=0)  # fully labelled sentences kept back to calibrate confidence
+    held_out: int = Field(
+        default=0, ge=0
+    )  # fully labelled sentences that calibrate confidence
     data: list[Source] = Field(min_length=1)
     training: Schedule = Schedule()
     student: Student | None = None

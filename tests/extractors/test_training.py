@@ -13,8 +13,9 @@ from extractors.cblue import Example, Label
 from extractors.errors import ExtractorError
 from extractors.training import loop
 from extractors.training.labels import label_loss, score
-from extractors.training.recipe import read_recipe
-from extractors.training.teacher import align, new_network, read_corpus, train_teacher
+from extractors.training.recipe import Recipe, read_recipe
+from extractors.training.start import new_network
+from extractors.training.teacher import align, read_corpus, train_teacher
 from kg_builder.cli import main
 
 RECIPE = """
@@ -157,3 +158,21 @@ def test_a_mistake_in_a_recipe_is_named_before_training(folder, tmp_path):
         )
         assert (result.exit_code, cause in result.stderr) == (1, True)
     assert [path.name for path in tmp_path.iterdir()] == ["recipe.toml"]
+
+
+def test_the_bundled_model_continues_on_another_schema(tmp_path):
+    first = line("痛风", "秋水仙碱", "关节痛")
+    first["spo_list"][0]["predicate"] = "药物治疗"
+    (tmp_path / "own.jsonl").write_text(json.dumps(first))
+    recipe = Recipe(encoder="bundled", data=[{"path": "own.jsonl"}], training={"epochs": 12})
+    corpus = read_corpus(recipe, tmp_path)
+    network = new_network(recipe, corpus.schema, "cpu")
+
+    def logits():
+        return score(network, corpus.sentences).pairs[0, 0].detach()  # [object, predicate]
+
+    assert corpus.schema.predicates == ["药物治疗", "表现"]
+    before = logits()
+    assert before[1, 0] > 0 > before[2, 1]
+    train_teacher(network, recipe, corpus, tmp_path, lambda *_: None)
+    assert logits()[2, 1] > before[2, 1] + 1
