@@ -19,7 +19,7 @@ from kg_builder.reading.layout import Run, reading_order
 from kg_builder.reading.legibility import is_garbled
 from kg_builder.reading.printed import printed_blocks
 
-_INSTALL = "install the ocr extra (pip install 'kg-builder[ocr]')"
+_INSTALL = "install the ocr extra (pip install '.[ocr]')"
 # Founder's typesetting system, which most Chinese journals use, gives these private codes.
 _PRIVATE = str.maketrans({"\U001001b0": ".", "\U001001b3": "'", "\ue010": ".", "\ue011": "-"})
 _BOLD_FONT = re.compile(rb"bold|hei|black", re.I)

@@ -29,11 +29,16 @@ def test_what_cannot_be_opened_is_reported(tmp_path: Path) -> None:
         assert cause in message
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root can list any folder")
 def test_a_folder_that_cannot_be_listed_is_reported(tmp_path: Path) -> None:
     (tmp_path / "locked").mkdir(0o000)
-    (path,) = find_files(tmp_path)
-    (part,) = read_file(path)
+    tmp_path.chmod(0o755)
+    user = os.geteuid()
+    os.seteuid(user or 65534)  # root can list any folder
+    try:
+        (path,) = find_files(Path())
+        (part,) = read_file(path)
+    finally:
+        os.seteuid(user)
     path.chmod(0o700)
     assert "cannot be listed" in str(part.error)
 

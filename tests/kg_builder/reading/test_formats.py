@@ -10,7 +10,9 @@ import pytest
 
 from kg_builder.documents import Block, Document
 from kg_builder.errors import UnreadableError
+from kg_builder.pipeline import Pipeline
 from kg_builder.reading import limits, require_chinese
+from kg_builder.settings import load_settings
 from tests.kg_builder.reading.samples import column, error, parts, pdf, read, workbook, zipped
 
 PROSE = "偏头痛是一种反复发作的头痛，多见于青年女性，劳累和睡眠不足都可以诱发。"
@@ -62,6 +64,18 @@ def test_encoding_and_line_ending_change_nothing(name: str, encoding: str, newli
     script = opencc.OpenCC("s2tw").convert if encoding == "big5" else str
     data = script(str(FILES[name])).replace("\n", newline).encode(encoding)
     assert read(name, data) == [script(block) for block in BLOCKS]
+
+
+def test_every_format_and_script_gives_the_same_facts() -> None:
+    big5 = opencc.OpenCC("s2tw").convert(TEXT).replace("\n", "\r").encode("big5")
+    files = {**FILES, "big5.txt": big5, "gbk.txt": TEXT.encode("gbk")}
+    documents = [part.document for item in files.items() for part in parts(*item).values()]
+    first, *others = (
+        {(s.subject.name, s.predicate, s.object.name, s.confidence) for s in document.statements}
+        for document in Pipeline(load_settings()).extract(documents)
+    )
+    assert ("偏头痛", "临床表现", "恶心") in {fact[:3] for fact in first}
+    assert others == [first] * (len(files) - 1)
 
 
 def test_a_page_with_long_styles_is_decoded_as_it_declares() -> None:
