@@ -52,10 +52,12 @@ def decode(logits: Logits, config: ModelConfig, min_confidence: float) -> Extrac
     if not logits.names:
         return Extraction()
     names, tokens, schema = logits.names, logits.tokens, config.schema
+    named = (1 / (1 + np.exp(-np.array([name.score for name in names])))).round(3).tolist()
 
     def mention(name: int, span: int, type_: int) -> Mention:
         first, last = names[name].spans[span]
-        return Mention(int(tokens.starts[first]), int(tokens.ends[last]), schema.types[type_])
+        start, end = int(tokens.starts[first]), int(tokens.ends[last])
+        return Mention(start, end, schema.types[type_], named[name])
 
     cells, features, signatures = evidence(logits, schema)
     confidences = (1 / (1 + np.exp(-(features * config.calibration).sum(-1)))).round(3)

@@ -5,11 +5,16 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Mention:
-    """A typed span; `text[start:end]` is its name."""
+    """A typed span; `text[start:end]` is its name.
+
+    `confidence` is the model's probability that this is a name. Unlike a triple's, it is not
+    calibrated.
+    """
 
     start: int
     end: int
     type: str
+    confidence: float = 1.0
 
 
 @dataclass(frozen=True, slots=True)
