@@ -13,6 +13,7 @@ from graph.model import Source
 from graph.store import Store
 from kg_builder.documents import Columns, Document, Part
 from kg_builder.errors import UnreadableError
+from kg_builder.masking import masked
 from kg_builder.reading import find_files, read_file, require_chinese
 
 
@@ -48,8 +49,8 @@ def file_id(path: Path) -> str:
 
 
 def checked(parts: Iterable[Part]) -> Iterator[Part]:
-    """Fails the documents that the model cannot read."""
-    for part in parts:
+    """Masks patients' records, and fails the documents that the model cannot read."""
+    for part in masked(parts):
         try:
             if part.document:
                 require_chinese(part.document)
