@@ -95,6 +95,11 @@ def cut(document: Document, context: bool = True) -> list[Passage]:
     return passages
 
 
+def cut_section(lines: Sequence[Line], label: Excerpt, headings: tuple[str, ...]) -> list[Passage]:
+    """The passages of a section that has no topic, under a label of the caller's choice."""
+    return [_compose(pack, None, (label,), headings) for pack in _pack(_split_section(lines))]
+
+
 def _labels(section: Section, pack: Sequence[_Piece]) -> tuple[Excerpt, ...]:
     """A heading that is read as text has its parent's label: `【治疗】【秋水仙碱】…`."""
     parent = section.parent

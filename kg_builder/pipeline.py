@@ -8,16 +8,19 @@ from itertools import islice
 
 from extractors.extractor import Extractor
 from extractors.folder import ModelConfig
+from extractors.triples import Extraction
 from graph import model, queries
 from graph.errors import MissingDocumentError
 from graph.store import Store
 from graph.writing import write
+from kg_builder import inserts
 from kg_builder.documents import Document
-from kg_builder.passages import cut
+from kg_builder.passages import Passage, cut
+from kg_builder.records import is_record
 from kg_builder.settings import Settings
-from kg_builder.statements import statements_of
+from kg_builder.statements import statements_of, statements_of_insert, without_family_history
 
-RULES = 1  # raise it when readers, passages, assertion or names change what a text gives
+RULES = 2  # raise it when readers, passages, assertion or names change what a text gives
 
 
 @dataclass(slots=True)
@@ -67,24 +70,40 @@ class Pipeline:
         return f"model {self.config.id}, threshold {self.threshold}, rules {RULES}"
 
     def extract(self, documents: Sequence[Document], context: bool = True) -> list[model.Document]:
-        passages = [cut(document, context) for document in documents]
+        found = list(map(inserts.read_insert, documents))
+        passages = [
+            insert.passages if insert else cut(document, context)
+            for document, insert in zip(documents, found, strict=True)
+        ]
         texts = [passage.text for own in passages for passage in own]
         extractions = iter(self.extractor.extract(texts, self.threshold) if texts else ())
         return [
-            model.Document(
-                document.id,
-                document.title,
-                document.text,
-                self.version,
-                self.extractor.runtime.name,
-                statements_of(document, own, list(islice(extractions, len(own)))),
-            )
-            for document, own in zip(documents, passages, strict=True)
+            self._document(document, insert, own, list(islice(extractions, len(own))))
+            for document, insert, own in zip(documents, found, passages, strict=True)
         ]
+
+    def _document(
+        self,
+        document: Document,
+        insert: inserts.Insert | None,
+        passages: Sequence[Passage],
+        extractions: Sequence[Extraction],
+    ) -> model.Document:
+        kind = "reference"
+        if insert:
+            statements = statements_of_insert(document, insert, extractions, self.threshold)
+        else:
+            statements = statements_of(document, passages, extractions)
+            if is_record(document):
+                kind, statements = "record", without_family_history(document, statements)
+        runtime = self.extractor.runtime.name
+        return model.Document(
+            document.id, document.title, document.text, self.version, runtime, statements, kind
+        )
 
     def write(self, store: Store, batch: Batch) -> Written:
         """Extracts the documents that the graph lacks, and writes the batch whole."""
-        store.declare(self.config.schema.predicates)
+        store.declare([*self.config.schema.predicates, *inserts.PREDICATES])
         documents = {document.id: document for document in batch.documents}
         known = queries.current(store, documents, self.version)
         extracted = self.extract([d for id_, d in documents.items() if id_ not in known])

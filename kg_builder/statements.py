@@ -1,16 +1,17 @@
 """From the model's triples in passages to a document's statements: asserted and normalised."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from extractors.triples import Extraction, Triple
 from extractors.triples import Mention as Span
 from graph.model import Mention, Statement
-from kg_builder import abbreviations, names
-from kg_builder.assertion import assess
+from kg_builder import abbreviations, inserts, names
+from kg_builder.assertion import Verdict, assess
 from kg_builder.documents import Document
 from kg_builder.folding import fold
 from kg_builder.passages import Passage
+from kg_builder.records import family_history
 
 
 def statements_of(
@@ -18,9 +19,49 @@ def statements_of(
 ) -> tuple[Statement, ...]:
     """In the order of the text. A sentence states a fact once, however many passages read it."""
     read = list(zip(passages, extractions, strict=True))
+    long_forms = _long_forms(document, read)
+    return _once(s for passage, e in read for s in _statements(passage, e.triples, long_forms))
+
+
+def statements_of_insert(
+    document: Document, insert: inserts.Insert, extractions: Sequence[Extraction], threshold: float
+) -> tuple[Statement, ...]:
+    """Between the drug and the model's mentions, each as confident as the model is of those."""
+    read = list(zip(insert.passages, extractions, strict=True))
+    long_forms = _long_forms(document, read)
+    name = names.normalise(insert.drug.text)
+    if name is None:
+        return ()
+    offsets = insert.drug.line.origin(insert.drug.start, insert.drug.end)
+    drug = Mention(name.id, name.name, inserts.DRUG_TYPE, *offsets)
+    found = []
+    for (passage, extraction), predicate in zip(read, insert.predicates, strict=True):
+        likely = [span for span in extraction.mentions if span.confidence >= threshold]
+        for span, verdict in inserts.findings(insert, passage, predicate, likely):
+            other = _mention(passage, span, long_forms)
+            if other and other.entity != drug.entity:
+                pair = (other, drug) if predicate == inserts.TREATS else (drug, other)
+                own = [(span.start, span.end)]
+                found.append(_statement(passage, own, *pair, predicate, span.confidence, verdict))
+    return _once(found)
+
+
+def without_family_history(record: Document, found: Iterable[Statement]) -> tuple[Statement, ...]:
+    """A relative's illness is evidence neither for nor against anything about the patient's."""
+    spans = list(family_history(record))
+    return tuple(
+        s
+        for s in found
+        if not any(start <= m.start < end for m in (s.subject, s.object) for start, end in spans)
+    )
+
+
+def _long_forms(document: Document, read: Sequence[tuple[Passage, Extraction]]) -> dict[str, str]:
     mentions = (p.locate(m.start, m.end) for p, found in read for m in found.mentions)
-    long_forms = abbreviations.resolve(fold(document.text), filter(None, mentions))
-    found = [s for passage, e in read for s in _statements(passage, e.triples, long_forms)]
+    return abbreviations.resolve(fold(document.text), filter(None, mentions))
+
+
+def _once(found: Iterable[Statement]) -> tuple[Statement, ...]:
     best = {
         (s.start, s.subject.entity, s.predicate, s.object.entity): s
         for s in sorted(found, key=lambda s: (s.assertion != "affirmed", s.confidence))
@@ -44,19 +85,33 @@ def _statements(
         )
         if triple.predicate in names.SYMMETRIC and subject.entity > object_.entity:
             subject, object_ = object_, subject
-        first, last = min(own)[0], max(end for _, end in own)
-        yield Statement(
-            subject,
-            triple.predicate,
-            object_,
-            triple.confidence,
-            verdict.assertion,
-            *passage.sentence(first, last),
-            cue=verdict.cue,
-            limited_to=verdict.limit,
-            section=" › ".join(filter(None, (*passage.headings, passage.lead_in))),
-            page=passage.page(max(own)[0]),
+        yield _statement(
+            passage, own, subject, object_, triple.predicate, triple.confidence, verdict
         )
+
+
+def _statement(
+    passage: Passage,
+    own: Sequence[tuple[int, int]],
+    subject: Mention,
+    object_: Mention,
+    predicate: str,
+    confidence: float,
+    verdict: Verdict,
+) -> Statement:
+    """`own` are the spans of those of its mentions that lie in the passage's body."""
+    return Statement(
+        subject,
+        predicate,
+        object_,
+        confidence,
+        verdict.assertion,
+        *passage.sentence(min(own)[0], max(end for _, end in own)),
+        cue=verdict.cue,
+        limited_to=verdict.limit,
+        section=" › ".join(filter(None, (*passage.headings, passage.lead_in))),
+        page=passage.page(max(own)[0]),
+    )
 
 
 def _mention(passage: Passage, span: Span, long_forms: dict[str, str]) -> Mention | None:
