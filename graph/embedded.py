@@ -143,11 +143,11 @@ def _plain(value: Any) -> Any:
         return list(map(_plain, value))
     if not isinstance(value, dict):
         return value
-    if "_NODES" in value:
+    if {"_NODES", "_RELS"} <= value.keys():
         return {"nodes": _plain(value["_NODES"]), "relationships": _plain(value["_RELS"])}
     if "_ID" in value:
         return {k: v for k, v in value.items() if v is not None and not k.startswith("_")}
-    return {key: _plain(item) for key, item in value.items()}
+    return {str(key): _plain(item) for key, item in value.items()}
 
 
 def _line(error: Exception) -> str:

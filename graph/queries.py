@@ -27,7 +27,7 @@ def _columns(record: Any, but: str = "") -> str:
 
 def search(
     store: Store,
-    words: Sequence[tuple[str, str]] = (),
+    words: Sequence[tuple[str, ...]] = (),
     subject: str = "",
     predicate: str = "",
     object_: str = "",
@@ -35,12 +35,14 @@ def search(
     limit: int = 50,
     offset: int = 0,
 ) -> list[Fact]:
-    """Facts in which each word, in either of its two forms, is part of an id or of the predicate.
+    """Facts in which each word, in any of its forms, is part of an id or of the predicate.
 
     `subject` and `object_` are whole ids. Facts of an entity that a word names in full come first.
     """
     exact = {"s.id": subject, "f.predicate": predicate, "o.id": object_}
-    forms = [{f"word{i}_{j}": form for j, form in enumerate(set(w))} for i, w in enumerate(words)]
+    forms = [
+        {f"word{i}_{j}": form for j, form in enumerate(sorted(set(w)))} for i, w in enumerate(words)
+    ]
     parameters: Row = {name: form for word in forms for name, form in word.items()}
     named = " OR ".join(f"subject_id = ${name} OR object_id = ${name}" for name in parameters)
     conditions = [
@@ -82,14 +84,16 @@ def neighbourhood(store: Store, id_: str, limit: int) -> tuple[list[Fact], int]:
 def evidence(
     store: Store, subject: str, predicate: str, object_: str, limit: int
 ) -> list[Evidence]:
-    """The statements about a fact: first those that do not affirm it, then the most confident."""
-    query = f"""MATCH (n:Statement) WHERE n.fact = $fact
+    """Up to `limit` statements that affirm a fact, then as many that do not; the surest first."""
+    queries = (
+        f"""MATCH (n:Statement) WHERE n.fact = $fact AND n.assertion {test} 'affirmed'
         WITH n, n.document AS document MATCH (d:Document {{id: document}})
         RETURN {_columns(Evidence, but="title")}, d.title AS title
-        ORDER BY assertion DESC, confidence DESC, document, object_start, subject_start
-        LIMIT {limit:d}"""
-    rows = store.read(query, {"fact": fact_key(subject, predicate, object_)})
-    return [Evidence(**row) for row in rows]
+        ORDER BY confidence DESC, document, object_start, subject_start LIMIT {limit:d}"""
+        for test in ("=", "<>")
+    )
+    parameters = {"fact": fact_key(subject, predicate, object_)}
+    return [Evidence(**row) for query in queries for row in store.read(query, parameters)]
 
 
 def predicates(store: Store) -> list[str]:

@@ -20,6 +20,8 @@ from kg_builder.pipeline import Batch, Written
 from kg_builder.settings import Settings
 
 WRITE_TASK = "kg.write"
+# Redis hands a killed worker's batch out again after an hour, when it could undo a later change.
+_EXPIRY = 50 * 60
 _PATIENCE = 10  # seconds without a result before asking whether any worker listens
 
 logger = logging.getLogger(__name__)
@@ -64,7 +66,9 @@ class CeleryRunner:
     def submit(self, batch: Batch) -> Callable[[], Written]:
         with _broker_errors(self._app.conf.broker_url):
             # argsrepr keeps the documents' text out of the workers' logs.
-            result = self._app.send_task(WRITE_TASK, [to_message(batch)], argsrepr="(batch)")
+            result = self._app.send_task(
+                WRITE_TASK, [to_message(batch)], argsrepr="(batch)", expires=_EXPIRY
+            )
         return lambda: self._wait(result)
 
     def close(self) -> None:
@@ -79,10 +83,10 @@ class CeleryRunner:
                     if not self._warned and not self._app.control.ping():
                         self._warned = True
                         logger.warning("no worker is listening; start one with `kg worker`")
-            failed, value = result.failed(), result.result
+            failed, value = not result.successful(), result.result
             result.forget()
         if failed:
-            raise KgError(f"a worker failed: {value}; run the ingest again to carry on")
+            raise KgError(f"a batch was not written: {value}; run the ingest again to carry on")
         return Written(**value)
 
 

@@ -4,13 +4,14 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
 from graph.store import Store
+from kg_builder.moves import Moves
 from kg_builder.pipeline import Batch, Pipeline, Written
-from kg_builder.sources import Failed, Finding, Gone, Read, Survey, moved_from
+from kg_builder.sources import Failed, Finding, Gone, Read, Survey
 
 BATCH_CHARACTERS = 100_000
 BATCH_SOURCES = 1_000
@@ -80,24 +81,27 @@ def ingest(
 
     files = survey.files(paths)
     report.files = len(files)
-    progress(report)
-    for batch, files_done in _batches(files, report):
-        waiting.append(
-            (runner.submit(_with_moves(batch, survey)), len(batch.documents), files_done)
-        )
+    moves = Moves(survey.store, keep_collections=survey.collection is None)
+    for batch, files_done in _batches(files.values(), report, progress):
+        waiting.append((runner.submit(moves.follow(batch)), len(batch.documents), files_done))
         if len(waiting) >= runner.in_flight:
             wait_for_one()
     while waiting:
         wait_for_one()
+    if leftovers := moves.leftovers(files):
+        runner.submit(Batch(drop=leftovers))()
     report.files_done, report.seconds = report.files, round(time.monotonic() - began, 2)
     progress(report)
     return report
 
 
-def _batches(files: Iterable[Iterator[Finding]], report: Report) -> Iterator[tuple[Batch, int]]:
+def _batches(
+    files: Iterable[Iterator[Finding]], report: Report, progress: Callable[[Report], None]
+) -> Iterator[tuple[Batch, int]]:
     """Each with the number of files that are done once it is written."""
     batch, characters = Batch(), 0
     for files_done, findings in enumerate(files):
+        progress(report)
         for finding in findings:
             if isinstance(finding, Read):
                 batch.sources.append(finding.source)
@@ -116,14 +120,3 @@ def _batches(files: Iterable[Iterator[Finding]], report: Report) -> Iterator[tup
                 batch, characters = Batch(), 0
     if batch.sources or batch.drop:
         yield batch, report.files
-
-
-def _with_moves(batch: Batch, survey: Survey) -> Batch:
-    """A moved file takes the place of its old path, and keeps its collection."""
-    old = moved_from(survey.store, batch.sources)
-    collections = {twin.document: twin.collection for twin in old if survey.collection is None}
-    sources = [
-        replace(source, collection=source.collection or collections.get(source.document, ""))
-        for source in batch.sources
-    ]
-    return Batch(sources, batch.documents, batch.drop + [twin.id for twin in old])

@@ -1,9 +1,9 @@
 """The graph as the commands, the site and Python programs use it."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import cached_property
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -14,13 +14,14 @@ from graph.writing import write
 from kg_builder import names
 from kg_builder.documents import Columns
 from kg_builder.errors import KgError
+from kg_builder.folding import fold
 from kg_builder.settings import Settings, load_settings, open_store
 
 if TYPE_CHECKING:
     from kg_builder.ingestion import Report
     from kg_builder.pipeline import Pipeline
 
-StrPath = str | PathLike[str]
+StrPath = str | os.PathLike[str]
 _REMOVED_AT_ONCE = 1_000
 
 
@@ -73,9 +74,9 @@ class KnowledgeGraph:
 
         Returns how many sources that was. Nothing is removed if a path is unknown to the graph.
         """
-        from kg_builder.sources import file_id
+        from kg_builder.sources import sources_at
 
-        found = {p: queries.sources_under(self.store, file_id(_path(p))) for p in paths}
+        found = {path: sources_at(self.store, _path(path)) for path in paths}
         if unknown := [str(path) for path, sources in found.items() if not sources]:
             raise KgError(f"nothing in the graph comes from {', '.join(unknown)}")
         ids = sorted({source.id for sources in found.values() for source in sources})
@@ -94,8 +95,8 @@ class KnowledgeGraph:
         offset: int = 0,
     ) -> list[Fact]:
         """Each word of `text` is part of a name or of the predicate; the others are whole names."""
-        words = [(_id(word), names.spelling(word) or word) for word in text.split()]
-        ends = _id(subject), predicate.strip().replace("(", "（").replace(")", "）"), _id(object)
+        words = [(_id(w), names.spelling(w) or w, _predicate(w)) for w in text.split()]
+        ends = _id(subject), _predicate(predicate), _id(object)
         return queries.search(self.store, words, *ends, collection, limit, offset)
 
     def entity(self, name: str) -> Entity | None:
@@ -134,7 +135,11 @@ class KnowledgeGraph:
 def _path(path: StrPath) -> Path:
     if path == "":  # an unset shell variable, which Path would take for the current folder
         raise KgError("a path is empty")
-    return Path(path).expanduser()
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises on ~$a.docx)
+
+
+def _predicate(text: str) -> str:
+    return fold(text.strip()).replace("(", "（").replace(")", "）")
 
 
 def _id(text: str) -> str:

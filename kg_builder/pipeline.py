@@ -20,7 +20,7 @@ from kg_builder.records import is_record
 from kg_builder.settings import Settings
 from kg_builder.statements import statements_of, statements_of_insert, without_family_history
 
-RULES = 2  # raise it when readers, passages, assertion or names change what a text gives
+RULES = 1  # raise it when readers, passages, assertion or names change what a text gives
 
 
 @dataclass(slots=True)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -15,6 +16,7 @@ from kg_builder.documents import Columns, Document, Part
 from kg_builder.errors import UnreadableError
 from kg_builder.masking import masked
 from kg_builder.reading import find_files, read_file, require_chinese
+from kg_builder.reading.limits import FILE_BYTES
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +33,7 @@ class Unchanged:
 @dataclass(frozen=True, slots=True)
 class Failed:
     source: Source
-    keep: bool = True  # a mistyped path is reported, but not stored
+    keep: bool = True  # a mistyped path or a locked folder is reported, but not stored
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +48,12 @@ Finding = Read | Unchanged | Failed | Gone
 
 def file_id(path: Path) -> str:
     return os.fsencode(os.path.realpath(path)).decode(errors="backslashreplace")
+
+
+def sources_at(store: Store, path: Path) -> list[Source]:
+    """All that came from a file or folder, and from the files elsewhere that it links to."""
+    linked = [file_id(file) for file in find_files(path)]
+    return queries.sources_under(store, file_id(path)) + queries.sources_of(store, linked)
 
 
 def checked(parts: Iterable[Part]) -> Iterator[Part]:
@@ -68,47 +76,51 @@ class Survey:
     collection: str | None
     columns: Columns
 
-    def files(self, paths: Sequence[Path]) -> list[Iterator[Finding]]:
+    def files(self, paths: Sequence[Path]) -> dict[str, Iterator[Finding]]:
         """For each file at or under the paths, what it holds. It is read when that is asked."""
         files: dict[str, Path] = {}
-        absent: list[Iterator[Finding]] = []
+        absent: dict[str, Iterator[Finding]] = {}
+        # Were the store's own files opened, closing them would release this process's locks.
+        own = file_id(Path(self.store.location))
         for path in paths:
             exists = os.path.exists(path)  # noqa: PTH110 (Path.exists can raise)
-            found = {file_id(file): file for file in find_files(path)} if exists else {}
+            listed = ((file_id(file), file) for file in (find_files(path) if exists else ()))
+            found = {id_: file for id_, file in listed if not id_.startswith(own)}
             files |= found
             if not found:
-                cause = "the folder has no files" if exists else "no such file or folder"
-                absent.append(iter([Failed(Source(file_id(path), "", error=cause), keep=False)]))
+                cause = "it has no documents" if exists else "no such file or folder"
+                source = Source(file_id(path), "", error=cause)
+                absent[source.id] = iter([Failed(source, keep=False)])
         stored = queries.sources_of(self.store, files)
         current = queries.current(self.store, (s.document for s in stored), self.version)
         known: dict[str, dict[str, Source]] = defaultdict(dict)
         for source in stored:
             known[source.file][source.id] = source
-        return absent + [self._file(path, id_, known[id_], current) for id_, path in files.items()]
+        return absent | {id_: self._file(p, id_, known[id_], current) for id_, p in files.items()}
 
     def _file(
         self, path: Path, file: str, known: dict[str, Source], current: set[str]
     ) -> Iterator[Finding]:
-        fingerprint = _fingerprint(path)
-        whole = known.get(file)
+        fingerprint = _fingerprint(path, self.columns)
+        whole = known.get(file) if len(known) == 1 else None
         same = whole and fingerprint and whole.fingerprint == fingerprint
         if whole and same and whole.document in current and self._collected(whole) == whole:
             yield Unchanged()
             return
-        unread = []
+        collections = {source.collection for source in known.values()}
+        inherited = collections.pop() if len(collections) == 1 else ""
+        unread = set()
         for part in checked(read_file(path, self.columns)):
             id_ = file + part.key
-            before = known.pop(id_, None) or Source(id_, file)
+            before = known.pop(id_, None) or Source(id_, file, collection=inherited)
+            source = replace(self._collected(before), error=part.error or "", fingerprint="")
             if part.document is None:
-                unread.append(id_)
-                yield Failed(
-                    replace(self._collected(before), error=part.error or "", fingerprint="")
-                )
+                unread.add(id_)
+                yield Failed(source, keep=not os.path.isdir(path))  # noqa: PTH112
                 continue
             source = replace(
-                self._collected(before),
+                source,
                 document=part.document.id,
-                error="",
                 fingerprint="" if part.key else fingerprint,
                 date=part.date or "",
                 metadata=[f"{column}={value}" for column, value in part.metadata],
@@ -116,30 +128,21 @@ class Survey:
             unchanged = source == before and source.document in current
             yield Unchanged() if unchanged else Read(source, part.document)
         # What an unreadable file, member or sheet held before is kept.
-        yield from (Gone(id_) for id_ in known if not _inside(id_, unread))
+        yield from (Gone(id_) for id_ in known if unread.isdisjoint(_containers(id_)))
 
     def _collected(self, source: Source) -> Source:
         return source if self.collection is None else replace(source, collection=self.collection)
 
 
-def _fingerprint(path: Path) -> str:
+def _fingerprint(path: Path, columns: Columns) -> str:
     """Lets a rerun skip the parser, for a file that is one document. Empty if it is unreadable."""
     with suppress(OSError):
-        if path.is_file():
+        if path.is_file() and path.stat().st_size <= FILE_BYTES:
             with path.open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+                digest = hashlib.file_digest(file, lambda: hashlib.sha256(ascii(columns).encode()))
+            return digest.hexdigest()[:32]
     return ""
 
 
-def _inside(source: str, containers: Sequence[str]) -> bool:
-    return any(source.startswith((f"{c}!", f"{c}#")) for c in containers)
-
-
-def moved_from(store: Store, sources: Sequence[Source]) -> list[Source]:
-    """The sources that hold the same documents as these, in files that no longer exist.
-
-    Left in the graph, they would keep a moved file's old facts alive after it is edited.
-    """
-    files = {source.file for source in sources}
-    twins = queries.sources_holding(store, {s.document for s in sources if not s.error})
-    return [twin for twin in twins if twin.file not in files and not os.path.exists(twin.file)]  # noqa: PTH110
+def _containers(source: str) -> Iterator[str]:
+    return (source[: mark.start()] for mark in re.finditer("[!#]", source))

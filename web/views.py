@@ -91,9 +91,7 @@ class FactQuery(BaseModel):
     subject: Name
     predicate: Name
     object: Name
-    limit: int = Field(
-        default=50, ge=1, le=MOST_STATEMENTS, description="Statements, for and against"
-    )
+    limit: int = Field(default=50, ge=1, le=MOST_STATEMENTS, description="Statements on each side")
 
 
 class Statements(BaseModel):
@@ -112,15 +110,16 @@ def statements(graph: KnowledgeGraph, query: FactQuery) -> Statements:
     if not found:
         abort(404, "No statement joins these entities by this predicate.")
     facts = graph.search(subject=subject.id, predicate=query.predicate, object=object_.id)
-    shown = found[: query.limit]
+    supporting = [e for e in found if e.assertion == "affirmed"]
+    against = found[len(supporting) :]
     return Statements(
         subject=subject,
         predicate=query.predicate,
         object=object_,
         fact=next(iter(facts), None),
-        supporting=[e for e in shown if e.assertion == "affirmed"],
-        against=[e for e in shown if e.assertion != "affirmed"],
-        more=len(found) > query.limit,
+        supporting=supporting[: query.limit],
+        against=against[: query.limit],
+        more=max(len(supporting), len(against)) > query.limit,
     )
 
 

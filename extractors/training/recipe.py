@@ -50,9 +50,7 @@ class Recipe(_Table):
     lowercase: bool = False
     about: str = ""  # for the model's card: the data, its makers and its terms
     seed: int = 0
-    held_out: int = Field(
-        default=0, ge=0
-    )  # fully labelled sentences that calibrate confidence
+    held_out: int = Field(default=0, ge=0)  # fully labelled sentences that calibrate confidence
     data: list[Source] = Field(min_length=1)
     training: Schedule = Schedule()
     student: Student | None = None

@@ -32,7 +32,7 @@ def read(data: bytes, columns: Columns) -> Iterator[Part]:
         values = _records(values[0], columns)
     yield from row_parts([row for value in values if (row := _flatten(value))], columns)
     if problem:
-        yield Part("", error=problem)
+        yield Part("#invalid", error=problem)
 
 
 def _lines(source: str) -> tuple[list[object], list[int]]:

@@ -149,3 +149,10 @@ def test_writers_on_the_same_entities_lose_and_double_nothing(store):
         list(pool.map(one, range(12)))
     assert Counter(fact.support for fact in queries.facts(store)) == {12: 1, 1: 12}
     assert queries.counts(store).entities == 14
+
+
+def test_denials_do_not_crowd_out_the_support(store):
+    denials = ["哮喘 临床表现 发热 0.9 negated"] * 3
+    put(store, a=document(*denials, "哮喘 临床表现 发热 0.5"))
+    found = queries.evidence(store, "哮喘", "临床表现", "发热", 2)
+    assert [evidence.assertion for evidence in found] == ["affirmed", "negated", "negated"]

@@ -18,6 +18,7 @@ REFUSED = [
     "WITH 'a\\u0027 AS x LOAD CSV FROM \"notes.csv\" AS row RETURN row //' AS y RETURN y",
     "COPY (MATCH (e:Entity) RETURN e.name) TO 'notes.csv'",
     "EXPORT DATABASE 'copy'",
+    "WITH 1 AS x WHERE x = $1LOAD FROM 'notes.csv' RETURN *",
     "INSTALL fts",
     "CALL dbms.listConfig()",
     "MATCH (e) CALL { WITH e DELETE e } RETURN 1",

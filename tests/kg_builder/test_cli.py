@@ -42,6 +42,7 @@ def test_the_commands_keep_their_contract(store_settings):
     ]
     (fact,) = rows("search", "痛風", "--predicate", "药物治疗")
     assert (fact["subject"], fact["object"], fact["support"]) == ("痛风", "秋水仙碱", 1)
+    assert rows("search", "痛风", "藥物治療") == [fact]
     assert "秋水仙碱" in kg("search", "秋水").stdout
     assert rows("search", "？") == []
     assert rows("cypher", "MATCH (d)-[:药物治疗]->(m) RETURN m.name AS drug") == [

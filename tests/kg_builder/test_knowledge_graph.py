@@ -1,5 +1,6 @@
 """The whole pipeline with the bundled model, on both stores."""
 
+import json
 import re
 import shutil
 import zipfile
@@ -163,3 +164,33 @@ def test_the_documented_queries_give_rows(graph, pytestconfig):
     manual = (pytestconfig.rootpath / "docs" / "graph.md").read_text("utf-8")
     queries = re.findall(r"```cypher\n(.*?)```", manual, re.DOTALL)
     assert [bool(list(graph.cypher(query))) for query in queries] == [True] * 3
+
+
+def test_a_folder_that_is_moved_and_edited_at_once(graph):
+    files = {"t.csv": table(*ROWS), "sub/a.md": GOUT + "\n多见于男性。", "sub/empty.md": ""}
+    for name, text in files.items():
+        save(f"old/{name}", text)
+    graph.ingest("old", collection="指南")
+    Path("old").rename("new")
+    save("new/t.csv", table(ROWS[0].replace("秋水仙碱", "别嘌醇"), ROWS[1]))
+    save("new/sub/a.md", GOUT_EDITED)
+    graph.ingest("new")
+    assert drugs(graph) == {"别嘌醇": 1, "沙丁胺醇": 1, "布洛芬": 1}
+    assert drugs(graph, collection="指南") == drugs(graph)
+    assert graph.counts().failed == 1
+
+
+def test_an_edited_row_stays_in_its_collection_beside_a_broken_line(graph):
+    for text in (GOUT, GOUT_EDITED):
+        save("a.jsonl", "\n".join([json.dumps({"text": text}), "{", json.dumps({"text": ASTHMA})]))
+        assert graph.ingest("a.jsonl", collection="指南" if text == GOUT else None).failed == 1
+    assert drugs(graph) == drugs(graph, collection="指南") == {"布洛芬": 1, "沙丁胺醇": 1}
+
+
+def test_the_store_is_no_document_and_linked_files_go_with_their_folder(graph, tmp_path_factory):
+    elsewhere = tmp_path_factory.mktemp("elsewhere") / "a.md"
+    save(elsewhere, GOUT)
+    Path("link.md").symlink_to(elsewhere)
+    assert tally(graph.ingest(".")) == (1, 0, 0)
+    assert tally(graph.ingest("~$a.docx")) == (0, 0, 1)
+    assert graph.remove(".") == 1

@@ -87,7 +87,7 @@ def test_a_fact_sets_statements_against_it_apart(client):
     assert texts(html, ".supporting blockquote .object") == ["秋水仙碱", "秋水仙碱"]
     assert texts(html, ".context .subject") == ["痛风"]
     assert texts(html, ".context + figcaption > *")[:3] == ["痛风指南", "治疗", "Page 7"]
-    assert "Show more" in page(client, COLCHICINE + "&limit=2").text()
+    assert "Show more" in page(client, COLCHICINE + "&limit=1").text()
 
 
 def test_what_is_only_denied_is_no_fact(client):

@@ -117,4 +117,4 @@ def test_json_shapes(name: str, source: str) -> None:
 def test_a_broken_line_is_reported_and_the_rest_read() -> None:
     found = parts("a.jsonl", '{"id": 1, "text": "发\\ud800热。"}\n{"id": 2, "te')
     assert sketch(found["#1"]) == ["发热。"]
-    assert "line 2" in str(found[""].error)
+    assert "line 2" in str(found["#invalid"].error)
