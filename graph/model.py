@@ -64,6 +64,16 @@ class Source:
 
 
 @dataclass(frozen=True, slots=True)
+class Term:
+    """A vocabulary's entry. `id` and `synonyms` are normalised names; `name` is as published."""
+
+    id: str
+    name: str
+    code: str = ""
+    synonyms: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Entity:
     id: str
     name: str

@@ -64,7 +64,7 @@ def build(
     if student := recipe.student:
         settings = recipe.model_dump_json(exclude={"about"})
         mark = fingerprint(settings, corpus.sentences)
-        stage = Stage("distilling", student, recipe.seed, checkpoints / "student.pt", mark)
+        stage = Stage("student", student, recipe.seed, checkpoints / "student.pt", mark)
         network = train_student(network, corpus.sentences, corpus.schema, student, stage, report)
 
     report("exporting", 0, 1, None)

@@ -9,9 +9,8 @@ def card(recipe: Recipe, config: ModelConfig, held_out: Score | None) -> str:
     sources = ", ".join(f"`{source.path.name}`" for source in recipe.data)
     shape = f"{config.encoder.get('num_hidden_layers')} layers"
     if student := recipe.student:
-        shape += (
-            f" of {student.heads} heads and {student.feed_forward} feed-forward units, distilled"
-        )
+        shape += f" pruned to {student.heads} heads and {student.feed_forward} feed-forward units"
+        shape += ", distilled" if student.distil else ""
     scores = (
         "No sentences were held out, so there is no score, and confidence is not calibrated."
         if held_out is None

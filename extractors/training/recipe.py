@@ -2,8 +2,17 @@
 
 import tomllib
 from pathlib import Path
+from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
 
 from extractors.errors import ExtractorError
 
@@ -35,13 +44,20 @@ class Documents(_Table):
 
 
 class Student(Schedule):
-    """A smaller model cut from the trained one, then taught by it."""
+    """A smaller model cut from the trained one, then trained further."""
 
     layers: list[int] = Field(min_length=1)
     heads: PositiveInt
     feed_forward: PositiveInt
+    distil: bool = True  # false: learn from the labels alone, which suits a briefly trained teacher
     unlabelled: list[Path] = []
     documents: list[Documents] = []
+
+    @model_validator(mode="after")
+    def _has_a_teacher_for_unlabelled_text(self) -> Self:
+        if not self.distil and (self.unlabelled or self.documents):
+            raise ValueError("unlabelled text is of no use with distil = false")
+        return self
 
 
 class Recipe(_Table):

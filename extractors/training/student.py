@@ -1,4 +1,4 @@
-"""The second stage of a recipe: a pruned copy of the teacher learns to answer as it does."""
+"""The second stage of a recipe: a pruned copy of the teacher learns from it and from the labels."""
 
 import random
 from collections.abc import Sequence
@@ -43,9 +43,11 @@ def train_student(
     states: dict[str, Tensor] = {}
 
     def loss(batch: Sequence[Sentence]) -> Tensor:
+        scores = score(student, batch)
+        if not shape.distil:
+            return label_loss(batch, scores, schema)
         if new := [sentence for sentence in batch if sentence.tokens.text not in states]:
             states.update(_encode(teacher, new))
-        scores = score(student, batch)
         hidden = torch.stack([states[sentence.tokens.text] for sentence in batch]).to(scores.hidden)
         taught = score(teacher, batch, hidden, scores.names)
         return _imitation_loss(batch, scores, taught) + _LABEL_WEIGHT * label_loss(

@@ -86,7 +86,7 @@ def kg(*arguments, **environment):
 
 def test_a_recipe_gives_a_model_that_serves(folder, tmp_path):
     model = tmp_path / "model"
-    assert "distilling" in kg("train", folder / "recipe.toml", "-o", model).stderr
+    assert "student" in kg("train", folder / "recipe.toml", "-o", model).stderr
     scores = kg("evaluate", folder / "train.jsonl", "--json", KG_MODEL=str(model))
     assert json.loads(scores.stdout)["f1"] > 0.95
     first = kg("predict", folder / "train.jsonl", KG_MODEL=str(model)).stdout.splitlines()[0]
