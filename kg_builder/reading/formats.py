@@ -1,9 +1,10 @@
 """Chooses a reader by a file's first bytes and name."""
 
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import Any
 
 from kg_builder.documents import Columns, Part
 from kg_builder.errors import UnreadableError
@@ -32,6 +33,21 @@ def read_bytes(name: str, data: bytes, columns: Columns = Columns()) -> Iterator
     return _guarded(name, data, columns, archives.Allowance(), depth=0)
 
 
+def read_grids(
+    name: str, data: bytes, score: Callable[[Sequence[str]], tuple[int, int]]
+) -> dict[str, list[list[str]]]:
+    """A table file's cells by sheet, where CSV has one sheet without a name. Failures raise."""
+    reader = _BY_SUFFIX.get(_admit(name, data))
+    try:
+        if reader == "sheets":
+            return dict(_isolated(f"{__package__}.sheets:grids", data))
+        if reader in ("delimited", "text"):  # Excel saves tab-separated tables as .txt
+            return {"": pkgutil.resolve_name(f"{__package__}.delimited:grid")(data, score)}
+    except Exception as error:
+        raise UnreadableError(describe(error)) from error
+    raise UnreadableError("it is not a table; save it as CSV, TSV or XLSX")
+
+
 def _guarded(
     name: str, data: bytes, columns: Columns, allowance: archives.Allowance, depth: int
 ) -> Iterator[Part]:
@@ -44,11 +60,7 @@ def _guarded(
 def _read(
     name: str, data: bytes, columns: Columns, allowance: archives.Allowance, depth: int
 ) -> Iterator[Part]:
-    if len(data) > limits.FILE_BYTES:
-        raise UnreadableError(limits.TOO_LARGE)
-    if not data:
-        raise UnreadableError("it is empty")
-    suffix = _true_suffix(PurePosixPath(name).suffix.lower(), data)
+    suffix = _admit(name, data)
     if suffix in archives.SUFFIXES:
         if depth >= limits.ARCHIVE_DEPTH:
             raise UnreadableError(f"archives are nested over {depth} deep; unpack them")
@@ -63,11 +75,24 @@ def _read(
         raise UnreadableError(f"{suffix} files are not supported; save it as PDF, DOCX or text")
     reader = f"{__package__}.{_BY_SUFFIX[suffix]}:read"
     if _BY_SUFFIX[suffix] in _ISOLATED:
-        if data.startswith(b"PK"):
-            archives.check_package(data)
-        yield from run_isolated(reader, data, columns)
+        yield from _isolated(reader, data, columns)
     else:
         yield from pkgutil.resolve_name(reader)(data, columns)
+
+
+def _admit(name: str, data: bytes) -> str:
+    """The suffix to read it by, if its size is acceptable."""
+    if len(data) > limits.FILE_BYTES:
+        raise UnreadableError(limits.TOO_LARGE)
+    if not data:
+        raise UnreadableError("it is empty")
+    return _true_suffix(PurePosixPath(name).suffix.lower(), data)
+
+
+def _isolated(parser: str, data: bytes, *arguments: object) -> list[Any]:
+    if data.startswith(b"PK"):
+        archives.check_package(data)
+    return run_isolated(parser, data, *arguments)
 
 
 def _true_suffix(suffix: str, data: bytes) -> str:
