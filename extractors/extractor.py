@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from tokenizers import Tokenizer
 from extractors import BUNDLED_MODEL
 from extractors.candidates import pair_input, propose
 from extractors.decoding import Logits, decode
+from extractors.errors import ExtractorError
 from extractors.folder import TOKENIZER, ModelConfig
 from extractors.runtime import Runtime, load_runtime
 from extractors.tokens import Tokens, batches_by_length, limit_length, pad, round_up, windows
@@ -38,7 +40,11 @@ class Extractor:
         threshold = self.config.threshold if min_confidence is None else min_confidence
 
         def read(batch: Sequence[Tokens]) -> list[Extraction]:
-            return [decode(logits, self.config, threshold) for logits in self.logits(batch)]
+            with suppress(MemoryError):  # leaving the block frees the failed attempt's tensors
+                return [decode(logits, self.config, threshold) for logits in self.logits(batch)]
+            if len(batch) == 1:
+                raise ExtractorError("too little memory is free to read even one passage")
+            return read(batch[: len(batch) // 2]) + read(batch[len(batch) // 2 :])
 
         pieces = [w for text in dict.fromkeys(texts) for w in windows(self.tokenizer, text)]
         order = batches_by_length(

@@ -1,5 +1,7 @@
 """The GPU runtime: PyTorch in half precision, on the same weights as the CPU's."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -38,14 +40,22 @@ class TorchRuntime:
         self._network.encoder.half()
 
     def encode(self, ids: Integers, mask: Flags) -> tuple[Tensor, Floats]:
-        with torch.inference_mode(), torch.autocast(self._device.type, torch.float16):
+        with self._running():
             hidden = self._network(*self._tensors(ids, mask))
             return hidden, self._network.spans(hidden)[0].cpu().numpy()
 
     def relate(self, hidden: Tensor, mask: Flags, names: PairInput) -> tuple[Floats, Floats]:
-        with torch.inference_mode(), torch.autocast(self._device.type, torch.float16):
+        with self._running():
             types, pairs = self._network.pairs(hidden, *self._tensors(mask, *names))
             return types.cpu().numpy(), pairs.cpu().numpy()
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        try:
+            with torch.inference_mode(), torch.autocast(self._device.type, torch.float16):
+                yield
+        except torch.OutOfMemoryError as error:
+            raise MemoryError from error
 
     def _tensors(self, *arrays: Floats | Integers | Flags) -> list[Tensor]:
         return [torch.from_numpy(array).to(self._device) for array in arrays]

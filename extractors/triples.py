@@ -1,5 +1,6 @@
 """What an extractor finds in a text."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 
@@ -31,3 +32,12 @@ class Extraction:
 
     mentions: tuple[Mention, ...] = ()
     triples: tuple[Triple, ...] = ()
+
+
+def likeliest(mentions: Iterable[Mention]) -> list[Mention]:
+    """Of mentions that overlap, the one that the model is surest of."""
+    kept: list[Mention] = []
+    for mention in sorted(mentions, key=lambda m: (-m.confidence, m.start, -m.end)):
+        if all(mention.end <= other.start or other.end <= mention.start for other in kept):
+            kept.append(mention)
+    return kept

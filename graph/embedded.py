@@ -1,15 +1,17 @@
 """The embedded store: one Ladybug file, held by one writing process or by many reading ones."""
 
+import shutil
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import filelock
 import ladybug
 
+from graph.copying import copy_tables
 from graph.errors import GraphError
 from graph.model import FORMAT
 from graph.store import Row, Run, quoted, require_format
@@ -18,9 +20,13 @@ _BUFFER_POOL = 768 << 20  # Ladybug would take 80% of the machine's memory
 _CHECKPOINT_BYTES = 64 << 20  # a checkpoint takes seconds however little it writes
 
 _SCHEMA = (
-    "CREATE NODE TABLE KgMeta (id STRING PRIMARY KEY, format INT64)",
+    "CREATE NODE TABLE KgMeta (id STRING PRIMARY KEY, format INT64, revision STRING)",
+    "CREATE NODE TABLE KgVocabulary (id STRING PRIMARY KEY, size INT64, terms STRING)",
+    """CREATE NODE TABLE KgDecision (id STRING PRIMARY KEY, number INT64, action STRING,
+        subject STRING, predicate STRING, object STRING, subject_id STRING, object_id STRING,
+        symmetric BOOLEAN, made STRING)""",
     """CREATE NODE TABLE Source (id STRING PRIMARY KEY, file STRING, document STRING, error STRING,
-        fingerprint STRING, collection STRING, date STRING, metadata STRING[])""",
+        fingerprint STRING, collection STRING, kind STRING, date STRING, metadata STRING[])""",
     """CREATE NODE TABLE Document (id STRING PRIMARY KEY, title STRING, text STRING, kind STRING,
         version STRING, runtime STRING)""",
     """CREATE NODE TABLE Entity (id STRING PRIMARY KEY, name STRING, type STRING, aliases STRING[],
@@ -28,6 +34,7 @@ _SCHEMA = (
     """CREATE NODE TABLE Statement (id STRING PRIMARY KEY, document STRING, kind STRING,
         fact STRING, predicate STRING, assertion STRING, cue STRING, limited_to STRING,
         confidence DOUBLE, section STRING, sentence STRING, sentence_start INT64, page INT64,
+        symmetric BOOLEAN, subject_key STRING, object_key STRING,
         subject STRING, subject_type STRING, subject_text STRING,
         subject_start INT64, subject_end INT64,
         object STRING, object_type STRING, object_text STRING,
@@ -36,11 +43,13 @@ _SCHEMA = (
     "CREATE REL TABLE FOUND_IN (FROM Statement TO Document)",
     "CREATE REL TABLE SUBJECT (FROM Statement TO Entity)",
     "CREATE REL TABLE OBJECT (FROM Statement TO Entity)",
+    """CREATE REL TABLE MENTIONS (FROM Document TO Entity, assertion STRING, cue STRING,
+        `key` STRING, name STRING, type STRING, text STRING, text_start INT64, text_end INT64)""",
     "CREATE MACRO type(relationship) AS label(relationship)",
     f"CREATE (:KgMeta {{id: 'kg-builder', format: {FORMAT}}})",
 )
 _FACT_TABLE = """CREATE REL TABLE IF NOT EXISTS {} (FROM Entity TO Entity, predicate STRING,
-    support INT64, `references` INT64, records INT64, confidence DOUBLE)"""
+    support INT64, `references` INT64, records INT64, confidence DOUBLE, accepted BOOLEAN)"""
 
 
 class EmbeddedStore:
@@ -50,6 +59,7 @@ class EmbeddedStore:
         """Reading a file that does not exist gives an empty graph, and creates nothing."""
         self.location = str(path)
         self._writing = threading.Lock()
+        self._erasing = None if read_only else Path(f"{path}.erase")
         absent = read_only and not path.exists()
         with ExitStack() as opened:
             try:
@@ -91,9 +101,38 @@ class EmbeddedStore:
                 for predicate in sorted(new):
                     run(_FACT_TABLE.format(quoted(predicate)))
 
+    def erase_on_close(self) -> None:
+        if self._erasing:
+            self._erasing.mkdir(exist_ok=True)  # on disk, so that a crash only puts it off
+
     def close(self) -> None:
-        with self._writing:
-            self._opened.close()
+        with self._writing, self._opened:
+            erasing, self._erasing = self._erasing, None
+            if erasing and erasing.exists():
+                self._rewrite(erasing)
+
+    def _rewrite(self, folder: Path) -> None:
+        """Ladybug only marks rows as deleted, and does not clear the pages that it frees."""
+        for leftover in folder.iterdir():
+            leftover.unlink()
+        with closing(EmbeddedStore(folder / "graph")) as fresh:
+            fresh.declare(self._tables())
+            fresh._run("MATCH (m:KgMeta) DELETE m")
+            copy_tables(self._run, fresh._run, folder)
+        self._run("CHECKPOINT")
+        self._database.close()
+        shutil.copymode(self.location, fresh.location)
+        Path(fresh.location).replace(self.location)
+        shutil.rmtree(folder)
+
+    def _run(self, query: str, /, **parameters: Any) -> list[Row]:
+        """Outside a transaction, as COPY must be."""
+        try:
+            with ladybug.Connection(self._database) as connection:
+                return list(_rows(connection, query, parameters))
+        except RuntimeError as error:
+            cause = f"cannot erase removed text from {self.location}: {_line(error)}"
+            raise GraphError(cause) from error
 
     def _prepare(self) -> None:
         if not self._tables():

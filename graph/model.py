@@ -1,13 +1,19 @@
 """What the graph holds."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 FORMAT = 1
+
+Action = Literal["merge", "accept", "reject"]
 
 
 @dataclass(frozen=True, slots=True)
 class Mention:
-    """A span of a document's text, and the entity that it stands for."""
+    """A span of a document's text, and its normalised name.
+
+    `entity` is its entity's id, unless a vocabulary or a merge joins it to another.
+    """
 
     entity: str
     name: str
@@ -31,6 +37,16 @@ class Statement:
     limited_to: str = ""
     section: str = ""  # the headings above it, and its list's lead-in
     page: int | None = None
+    symmetric: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class AssertedMention:
+    """Something that a document names, apart from any relation."""
+
+    mention: Mention
+    assertion: str = "affirmed"
+    cue: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +60,7 @@ class Document:
     runtime: str
     statements: tuple[Statement, ...]
     kind: str = "reference"
+    mentions: tuple[AssertedMention, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +76,7 @@ class Source:
     error: str = ""
     fingerprint: str = ""
     collection: str = ""
+    kind: str = ""  # as the user gave it; empty leaves it to the document's sections
     date: str = ""
     metadata: list[str] = field(default_factory=list)  # "column=value"
 
@@ -71,6 +89,27 @@ class Term:
     name: str
     code: str = ""
     synonyms: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Vocabulary:
+    name: str
+    terms: int
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """On a fact, or to merge the subject into the object. Names and ids are as they were then."""
+
+    id: str
+    action: Action
+    subject: str
+    predicate: str
+    object: str
+    subject_id: str
+    object_id: str
+    symmetric: bool
+    made: str  # ISO 8601
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +130,7 @@ class Fact:
     confidence: float
     references: int
     records: int
+    accepted: bool
     subject_id: str
     subject_type: str
     object_id: str

@@ -6,13 +6,15 @@ from dataclasses import fields
 from itertools import islice
 from typing import Any
 
-from graph.model import Counts, Entity, Evidence, Fact, Source, fact_key
+from graph.curation import Curation, stored_curation
+from graph.model import Counts, Entity, Evidence, Fact, Source, Vocabulary, fact_key
+from graph.rows import columns
 from graph.store import Row, Store
 
 _FACTS = "MATCH (s:Entity)-[f]->(o:Entity)"
 _FACT_COLUMNS = """RETURN s.name AS subject, f.predicate AS predicate, o.name AS object,
     f.support AS support, f.confidence AS confidence, f.`references` AS `references`,
-    f.records AS records, s.id AS subject_id, s.type AS subject_type,
+    f.records AS records, f.accepted AS accepted, s.id AS subject_id, s.type AS subject_type,
     o.id AS object_id, o.type AS object_type"""
 _IN_COLLECTION = """MATCH (c:Source)-[:HOLDS]->(:Document)<-[:FOUND_IN]-(n:Statement),
         (s:Entity)<-[:SUBJECT]-(n)-[:OBJECT]->(o:Entity)
@@ -22,7 +24,7 @@ _BEST_FIRST = "support DESC, confidence DESC, subject_id, predicate, object_id"
 
 
 def _columns(record: Any, but: str = "") -> str:
-    return ", ".join(f"n.`{f.name}` AS `{f.name}`" for f in fields(record) if f.name != but)
+    return columns(field.name for field in fields(record) if field.name != but)
 
 
 def search(
@@ -72,6 +74,22 @@ def facts(store: Store) -> Iterator[Fact]:
 def entity(store: Store, id_: str) -> Entity | None:
     rows = list(store.read(f"MATCH (n:Entity {{id: $id}}) RETURN {_columns(Entity)}", {"id": id_}))
     return Entity(**rows[0]) if rows else None
+
+
+def entity_with_alias(store: Store, alias: str) -> Entity | None:
+    """None if several have it, as with an abbreviation that documents define differently."""
+    query = f"MATCH (n:Entity) WHERE $alias IN n.aliases RETURN {_columns(Entity)} LIMIT 2"
+    rows = list(store.read(query, {"alias": alias}))
+    return Entity(**rows[0]) if len(rows) == 1 else None
+
+
+def curation(store: Store) -> Curation:
+    return stored_curation(lambda query, /, **parameters: list(store.read(query, parameters)))
+
+
+def vocabularies(store: Store) -> list[Vocabulary]:
+    rows = store.read("MATCH (n:KgVocabulary) RETURN n.id AS name, n.size AS terms", {})
+    return sorted((Vocabulary(**row) for row in rows), key=lambda vocabulary: vocabulary.name)
 
 
 def neighbourhood(store: Store, id_: str, limit: int) -> tuple[list[Fact], int]:

@@ -15,7 +15,7 @@ from graph.store import Row, Run, require_format
 _SCHEMA = (
     *(
         f"CREATE CONSTRAINT kg_{label.lower()} IF NOT EXISTS FOR (n:{label}) REQUIRE n.id IS UNIQUE"
-        for label in ("KgMeta", "Source", "Document", "Entity", "Statement")
+        for label in ("KgMeta", "Source", "Document", "Entity", "Statement", "KgDecision")
     ),
     *(
         f"CREATE INDEX kg_{label.lower()}_{key} IF NOT EXISTS FOR (n:{label}) ON (n.{key})"
@@ -74,6 +74,9 @@ class Neo4jStore:
 
     def declare(self, predicates: Iterable[str]) -> None:
         """Neo4j needs no declarations."""
+
+    def erase_on_close(self) -> None:
+        """Only the server's administrator can clear its files and transaction logs."""
 
     def close(self) -> None:
         self._driver.close()

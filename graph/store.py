@@ -29,6 +29,9 @@ class Store(Protocol):
     def declare(self, predicates: Iterable[str]) -> None:
         """Makes these relationship types usable, also by a query that will find none of them."""
 
+    def erase_on_close(self) -> None:
+        """Has what is deleted by then cleared from the store's files too, if the store can."""
+
     def close(self) -> None: ...
 
 

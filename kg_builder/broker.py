@@ -51,7 +51,7 @@ def to_message(batch: Batch) -> dict[str, Any]:
 def from_message(message: dict[str, Any]) -> Batch:
     return Batch(
         [Source(**source) for source in message["sources"]],
-        [Document(tuple(Block(**block) for block in d["blocks"])) for d in message["documents"]],
+        [Document(tuple(Block(**b) for b in d["blocks"]), d["kind"]) for d in message["documents"]],
         message["drop"],
     )
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 BlockKind = Literal["heading", "paragraph", "item", "row"]
+Kind = Literal["reference", "record"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +27,7 @@ class Block:
 @dataclass(frozen=True)
 class Document:
     blocks: tuple[Block, ...]
+    kind: Kind | None = None  # only where the user's word overrules its sections
 
     @cached_property
     def text(self) -> str:
@@ -36,7 +38,7 @@ class Document:
     def id(self) -> str:
         """Depends on the content alone, so that copies of a document count once."""
         content = json.dumps([(b.kind, b.text, b.level, b.page) for b in self.blocks])
-        return hashlib.sha256(content.encode()).hexdigest()[:32]
+        return hashlib.sha256((content + (self.kind or "")).encode()).hexdigest()[:32]
 
     @property
     def title(self) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from graph import queries
 from graph.store import Store
 from kg_builder.moves import Moves
 from kg_builder.pipeline import Batch, Pipeline, Written
@@ -83,6 +84,8 @@ def ingest(
     report.files = len(files)
     moves = Moves(survey.store, keep_collections=survey.collection is None)
     for batch, files_done in _batches(files.values(), report, progress):
+        if _masks_stored_text(survey.store, batch):
+            survey.store.erase_on_close()
         waiting.append((runner.submit(moves.follow(batch)), len(batch.documents), files_done))
         if len(waiting) >= runner.in_flight:
             wait_for_one()
@@ -93,6 +96,12 @@ def ingest(
     report.files_done, report.seconds = report.files, round(time.monotonic() - began, 2)
     progress(report)
     return report
+
+
+def _masks_stored_text(store: Store, batch: Batch) -> bool:
+    """Whether files that are now called records were ingested before, perhaps unmasked."""
+    files = {source.file for source in batch.sources if source.kind == "record"}
+    return any(source.kind != "record" for source in queries.sources_of(store, files))
 
 
 def _batches(

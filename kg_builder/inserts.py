@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
 
-from extractors.triples import Mention
+from extractors.triples import Mention, likeliest
 from kg_builder import topics
 from kg_builder.assertion import Verdict, assess
 from kg_builder.documents import Document
@@ -70,6 +70,7 @@ class Insert:
     predicates: tuple[str, ...]  # one for each passage
     indications: str  # the text of that section
     naming: str  # the lines that give the drug's other names
+    trade_names: tuple[Excerpt, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,6 +104,7 @@ def read_insert(document: Document) -> Insert | None:
         tuple(predicate for _, predicate in read),
         "\n".join(line.text for line in treating[0].lines),
         "\n".join(line.text for line in front if _RE["naming"].search(line.text)),
+        tuple(Excerpt(x, *name.span(1)) for x in front if (name := _RE["brand"].search(x.text))),
     )
 
 
@@ -190,13 +192,9 @@ def findings(
 
 
 def _distinct(mentions: Sequence[Mention], text: str) -> list[Mention]:
-    """Of mentions that overlap, the model's likeliest; each without a trailing 常见 or 患者."""
-    kept: list[Mention] = []
-    for mention in sorted(mentions, key=lambda m: (-m.confidence, m.start, -m.end)):
-        if all(mention.end <= other.start or other.end <= mention.start for other in kept):
-            tail = _RE["tail"].search(text, mention.start + 2, mention.end)
-            kept.append(replace(mention, end=tail.start()) if tail else mention)
-    return kept
+    """Each without a trailing 常见 or 患者."""
+    tails = ((m, _RE["tail"].search(text, m.start + 2, m.end)) for m in likeliest(mentions))
+    return [replace(mention, end=tail.start()) if tail else mention for mention, tail in tails]
 
 
 def _verdict(text: str, passage: Passage, predicate: str, mention: Mention) -> Verdict:

@@ -5,20 +5,22 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Literal, Self
 
-from graph import guard, queries
-from graph.model import Counts, Entity, Evidence, Fact, Source
+from graph import curating, guard, queries
+from graph.curation import Curation
+from graph.model import Counts, Entity, Evidence, Fact, Source, Vocabulary
 from graph.store import Row
 from graph.writing import write
 from kg_builder import names
-from kg_builder.documents import Columns
+from kg_builder.documents import Columns, Kind
 from kg_builder.errors import KgError
-from kg_builder.folding import fold
+from kg_builder.review import Review
 from kg_builder.settings import Settings, load_settings, open_store
 
 if TYPE_CHECKING:
     from kg_builder.ingestion import Report
+    from kg_builder.linking import Link, Linker
     from kg_builder.pipeline import Pipeline
 
 StrPath = str | os.PathLike[str]
@@ -31,6 +33,8 @@ class KnowledgeGraph:
     def __init__(self, settings: Settings | None = None, read_only: bool = False) -> None:
         self.settings = settings or load_settings()
         self.store = open_store(self.settings, read_only)
+        self.review = Review(self)
+        self._linker: tuple[Curation, Linker] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -51,6 +55,7 @@ class KnowledgeGraph:
         self,
         *paths: StrPath,
         collection: str | None = None,
+        kind: Kind | Literal["auto"] | None = None,
         columns: Columns = Columns(),  # noqa: B008 (frozen)
         progress: Callable[["Report"], None] = lambda _: None,
     ) -> "Report":
@@ -58,7 +63,7 @@ class KnowledgeGraph:
         from kg_builder.ingestion import LocalRunner, Runner, ingest
         from kg_builder.sources import Survey
 
-        survey = Survey(self.store, self._pipeline.version, collection, columns)
+        survey = Survey(self.store, self._pipeline.version, collection, kind, columns)
         runner: Runner
         if self.settings.broker_url:
             from kg_builder.broker import CeleryRunner
@@ -80,9 +85,36 @@ class KnowledgeGraph:
         if unknown := [str(path) for path, sources in found.items() if not sources]:
             raise KgError(f"nothing in the graph comes from {', '.join(unknown)}")
         ids = sorted({source.id for sources in found.values() for source in sources})
+        self.store.erase_on_close()
         for start in range(0, len(ids), _REMOVED_AT_ONCE):
             write(self.store, drop=ids[start : start + _REMOVED_AT_ONCE])
         return len(ids)
+
+    def load_vocabulary(self, path: StrPath) -> Vocabulary:
+        """Named by its file, in place of an earlier one of that name."""
+        from kg_builder.sources import file_id
+        from kg_builder.vocabularies import read_vocabulary
+
+        terms, name = read_vocabulary(_path(path)), Path(file_id(_path(path))).name
+        curating.put_vocabulary(self.store, name, terms)
+        return Vocabulary(name, len(terms))
+
+    def remove_vocabulary(self, name: str) -> None:
+        curating.drop_vocabulary(self.store, name)
+
+    def vocabularies(self) -> list[Vocabulary]:
+        return queries.vocabularies(self.store)
+
+    def link(self, *terms: str) -> list["Link"]:
+        """Each term's exact match in the vocabularies, if any, and the entries most like it."""
+        from kg_builder.linking import Linker
+
+        curation = queries.curation(self.store)
+        if not curation.terms:
+            raise KgError("no vocabulary is loaded; `kg vocabulary load FILE` loads one")
+        if not (self._linker and self._linker[0] is curation):
+            self._linker = curation, Linker(curation.terms)
+        return list(map(self._linker[1].link, terms))
 
     def search(
         self,
@@ -95,13 +127,23 @@ class KnowledgeGraph:
         offset: int = 0,
     ) -> list[Fact]:
         """Each word of `text` is part of a name or of the predicate; the others are whole names."""
-        words = [(_id(w), names.spelling(w) or w, _predicate(w)) for w in text.split()]
-        ends = _id(subject), _predicate(predicate), _id(object)
+        words = [
+            (self._id(w), _key(w), names.spelling(w) or w, names.predicate(w)) for w in text.split()
+        ]
+        ends = self._id(subject), names.predicate(predicate), self._id(object)
         return queries.search(self.store, words, *ends, collection, limit, offset)
 
     def entity(self, name: str) -> Entity | None:
-        """By its id, its name or a synonym."""
-        return queries.entity(self.store, name) or queries.entity(self.store, _id(name))
+        """By its id, its name, a synonym, or an alias that no other entity has."""
+        curation = queries.curation(self.store)
+        for id_ in dict.fromkeys(map(curation.entity, (name, _key(name)))):
+            if entity := queries.entity(self.store, id_):
+                return entity
+        return queries.entity_with_alias(self.store, name.strip())
+
+    def _id(self, name: str) -> str:
+        entity = self.entity(name) if name else None
+        return entity.id if entity else _key(name)
 
     def neighbourhood(self, entity: Entity, limit: int = 50) -> tuple[list[Fact], int]:
         """An entity's best-supported facts, and how many it has in all."""
@@ -138,10 +180,6 @@ def _path(path: StrPath) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises on ~$a.docx)
 
 
-def _predicate(text: str) -> str:
-    return fold(text.strip()).replace("(", "（").replace(")", "）")
-
-
-def _id(text: str) -> str:
+def _key(text: str) -> str:
     """Mere punctuation has an empty key, which would match everything."""
     return names.key(text) or text.strip()

@@ -51,11 +51,12 @@ _PERSONAL = re.compile(rf"{any_of(*_LABELS, 'columns.personal')}$")
 _OF_PATIENTS = re.compile(rf"{any_of('columns.patients')}$")
 
 
-def masked(parts: Iterable[Part]) -> Iterator[Part]:
+def masked(parts: Iterable[Part], all_records: bool = False) -> Iterator[Part]:
     """The parts, with records masked. One record in a table makes it a table of patients."""
     for _, group in groupby(parts, key=lambda part: part.key.partition("#")[0]):
         table = list(group)
-        yield from map(_mask_part, table) if any(map(_is_of_patient, table)) else table
+        of_patients = all_records or any(map(_is_of_patient, table))
+        yield from map(_mask_part, table) if of_patients else table
 
 
 def _is_of_patient(part: Part) -> bool:

@@ -66,6 +66,11 @@ def key(text: str) -> str:
     return standard.id if standard else spelled
 
 
+def predicate(text: str) -> str:
+    """As the schema spells it."""
+    return fold(text.strip()).replace("(", "（").replace(")", "）")
+
+
 def refers_to_topic(mention: str) -> bool:
     return spelling(mention) in _TOPIC
 

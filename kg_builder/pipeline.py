@@ -16,9 +16,9 @@ from graph.writing import write
 from kg_builder import inserts
 from kg_builder.documents import Document
 from kg_builder.passages import Passage, cut
-from kg_builder.records import is_record
+from kg_builder.records import kind_of
 from kg_builder.settings import Settings
-from kg_builder.statements import statements_of, statements_of_insert, without_family_history
+from kg_builder.statements import of_insert, of_record, statements_of
 
 RULES = 1  # raise it when readers, passages, assertion or names change what a text gives
 
@@ -70,7 +70,7 @@ class Pipeline:
         return f"model {self.config.id}, threshold {self.threshold}, rules {RULES}"
 
     def extract(self, documents: Sequence[Document], context: bool = True) -> list[model.Document]:
-        found = list(map(inserts.read_insert, documents))
+        found = [None if d.kind == "record" else inserts.read_insert(d) for d in documents]
         passages = [
             insert.passages if insert else cut(document, context)
             for document, insert in zip(documents, found, strict=True)
@@ -89,16 +89,23 @@ class Pipeline:
         passages: Sequence[Passage],
         extractions: Sequence[Extraction],
     ) -> model.Document:
-        kind = "reference"
+        kind = "reference" if insert else kind_of(document)
         if insert:
-            statements = statements_of_insert(document, insert, extractions, self.threshold)
+            found = of_insert(document, insert, extractions, self.threshold)
+        elif kind == "record":
+            found = of_record(document, passages, extractions)
         else:
-            statements = statements_of(document, passages, extractions)
-            if is_record(document):
-                kind, statements = "record", without_family_history(document, statements)
-        runtime = self.extractor.runtime.name
+            found = statements_of(document, passages, extractions), ()
+        (statements, mentions), runtime = found, self.extractor.runtime.name
         return model.Document(
-            document.id, document.title, document.text, self.version, runtime, statements, kind
+            document.id,
+            document.title,
+            document.text,
+            self.version,
+            runtime,
+            statements,
+            kind,
+            mentions,
         )
 
     def write(self, store: Store, batch: Batch) -> Written:

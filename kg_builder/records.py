@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterator
 from importlib.resources import files
 
-from kg_builder.documents import Document
+from kg_builder.documents import Document, Kind
 from kg_builder.folding import fold
 
 _OPENING = 3000  # characters; a case further into a document is an example in a reference
@@ -35,6 +35,10 @@ _RELATIVE = re.compile(
     rf"{any_of('family.relatives')}[^，,。；;\n患诉]{{0,6}}?{any_of('family.ill')}"
     rf"(?:(?!{any_of('family.patient')})[^。；;\n])*"
 )
+
+
+def kind_of(document: Document) -> Kind:
+    return document.kind or ("record" if is_record(document) else "reference")
 
 
 def is_record(document: Document) -> bool:

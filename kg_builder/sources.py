@@ -8,15 +8,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast, get_args
 
 from graph import queries
 from graph.model import Source
 from graph.store import Store
-from kg_builder.documents import Columns, Document, Part
-from kg_builder.errors import UnreadableError
+from kg_builder.documents import Columns, Document, Kind, Part
+from kg_builder.errors import KgError, UnreadableError
 from kg_builder.masking import masked
 from kg_builder.reading import find_files, read_file, require_chinese
 from kg_builder.reading.limits import FILE_BYTES
+from kg_builder.records import kind_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,12 +58,14 @@ def sources_at(store: Store, path: Path) -> list[Source]:
     return queries.sources_under(store, file_id(path)) + queries.sources_of(store, linked)
 
 
-def checked(parts: Iterable[Part]) -> Iterator[Part]:
+def checked(parts: Iterable[Part], kind: str = "") -> Iterator[Part]:
     """Masks patients' records, and fails the documents that the model cannot read."""
-    for part in masked(parts):
+    for part in parts if kind == "reference" else masked(parts, kind == "record"):
         try:
-            if part.document:
-                require_chinese(part.document)
+            if document := part.document:
+                require_chinese(document)
+                if kind in get_args(Kind) and kind != kind_of(document):
+                    part = replace(part, document=replace(document, kind=cast(Kind, kind)))
         except UnreadableError as error:
             part = replace(part, document=None, error=str(error))
         yield part
@@ -69,12 +73,17 @@ def checked(parts: Iterable[Part]) -> Iterator[Part]:
 
 @dataclass(frozen=True)
 class Survey:
-    """`collection` None leaves each source in the collection that it has."""
+    """`collection` or `kind` None leaves each source with the one that it has."""
 
     store: Store
     version: str
     collection: str | None
+    kind: str | None
     columns: Columns
+
+    def __post_init__(self) -> None:
+        if self.kind not in (None, "auto", *get_args(Kind)):
+            raise KgError(f"the kind is reference, record or auto, not {self.kind}")
 
     def files(self, paths: Sequence[Path]) -> dict[str, Iterator[Finding]]:
         """For each file at or under the paths, what it holds. It is read when that is asked."""
@@ -104,16 +113,18 @@ class Survey:
         fingerprint = _fingerprint(path, self.columns)
         whole = known.get(file) if len(known) == 1 else None
         same = whole and fingerprint and whole.fingerprint == fingerprint
-        if whole and same and whole.document in current and self._collected(whole) == whole:
+        given = self.kind or next((source.kind for source in known.values()), "")
+        kind = "" if given == "auto" else given
+        if whole and same and whole.document in current and self._marked(whole, kind) == whole:
             yield Unchanged()
             return
         collections = {source.collection for source in known.values()}
         inherited = collections.pop() if len(collections) == 1 else ""
         unread = set()
-        for part in checked(read_file(path, self.columns)):
+        for part in checked(read_file(path, self.columns), kind):
             id_ = file + part.key
             before = known.pop(id_, None) or Source(id_, file, collection=inherited)
-            source = replace(self._collected(before), error=part.error or "", fingerprint="")
+            source = replace(self._marked(before, kind), error=part.error or "", fingerprint="")
             if part.document is None:
                 unread.add(id_)
                 yield Failed(source, keep=not os.path.isdir(path))  # noqa: PTH112
@@ -130,8 +141,9 @@ class Survey:
         # What an unreadable file, member or sheet held before is kept.
         yield from (Gone(id_) for id_ in known if unread.isdisjoint(_containers(id_)))
 
-    def _collected(self, source: Source) -> Source:
-        return source if self.collection is None else replace(source, collection=self.collection)
+    def _marked(self, source: Source, kind: str) -> Source:
+        collection = source.collection if self.collection is None else self.collection
+        return replace(source, collection=collection, kind=kind)
 
 
 def _fingerprint(path: Path, columns: Columns) -> str:

@@ -3,15 +3,17 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from extractors.triples import Extraction, Triple
+from extractors.triples import Extraction, Triple, likeliest
 from extractors.triples import Mention as Span
-from graph.model import Mention, Statement
+from graph.model import AssertedMention, Mention, Statement
 from kg_builder import abbreviations, inserts, names
-from kg_builder.assertion import Verdict, assess
+from kg_builder.assertion import Verdict, assess, assess_mention
 from kg_builder.documents import Document
 from kg_builder.folding import fold
 from kg_builder.passages import Passage
 from kg_builder.records import family_history
+
+Found = tuple[tuple[Statement, ...], tuple[AssertedMention, ...]]
 
 
 def statements_of(
@@ -23,15 +25,15 @@ def statements_of(
     return _once(s for passage, e in read for s in _statements(passage, e.triples, long_forms))
 
 
-def statements_of_insert(
+def of_insert(
     document: Document, insert: inserts.Insert, extractions: Sequence[Extraction], threshold: float
-) -> tuple[Statement, ...]:
+) -> Found:
     """Between the drug and the model's mentions, each as confident as the model is of those."""
     read = list(zip(insert.passages, extractions, strict=True))
     long_forms = _long_forms(document, read)
     name = names.normalise(insert.drug.text)
     if name is None:
-        return ()
+        return (), ()
     offsets = insert.drug.line.origin(insert.drug.start, insert.drug.end)
     drug = Mention(name.id, name.name, inserts.DRUG_TYPE, *offsets)
     found = []
@@ -43,16 +45,31 @@ def statements_of_insert(
                 pair = (other, drug) if predicate == inserts.TREATS else (drug, other)
                 own = [(span.start, span.end)]
                 found.append(_statement(passage, own, *pair, predicate, span.confidence, verdict))
-    return _once(found)
+    # As mentions of the drug, its trade names become its aliases.
+    brands = (brand.line.origin(brand.start, brand.end) for brand in insert.trade_names)
+    return _once(found), tuple(AssertedMention(replace(drug, start=s, end=e)) for s, e in brands)
 
 
-def without_family_history(record: Document, found: Iterable[Statement]) -> tuple[Statement, ...]:
+def of_record(
+    record: Document, passages: Sequence[Passage], extractions: Sequence[Extraction]
+) -> Found:
     """A relative's illness is evidence neither for nor against anything about the patient's."""
     spans = list(family_history(record))
-    return tuple(
-        s
-        for s in found
-        if not any(start <= m.start < end for m in (s.subject, s.object) for start, end in spans)
+
+    def of_patient(*mentions: Mention) -> bool:
+        return not any(start <= m.start < end for m in mentions for start, end in spans)
+
+    read = list(zip(passages, extractions, strict=True))
+    long_forms, mentions = _long_forms(record, read), {}
+    for passage, extraction in read:
+        for span in likeliest(m for m in extraction.mentions if m.start >= passage.body):
+            if (mention := _mention(passage, span, long_forms)) and of_patient(mention):
+                verdict = assess_mention(passage.text, (span.start, span.end))
+                mentions[mention.start] = AssertedMention(mention, verdict.assertion, verdict.cue)
+    statements = statements_of(record, passages, extractions)
+    return (
+        tuple(s for s in statements if of_patient(s.subject, s.object)),
+        tuple(mentions[start] for start in sorted(mentions)),
     )
 
 
@@ -111,6 +128,7 @@ def _statement(
         limited_to=verdict.limit,
         section=" › ".join(filter(None, (*passage.headings, passage.lead_in))),
         page=passage.page(max(own)[0]),
+        symmetric=predicate in names.SYMMETRIC,
     )
 
 

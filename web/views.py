@@ -98,7 +98,7 @@ class Statements(BaseModel):
     subject: Entity
     predicate: str
     object: Entity
-    fact: Fact | None = Field(description="Null if no statement affirms it")
+    fact: Fact | None = Field(description="Null if no statement affirms it, or if rejected")
     supporting: list[Evidence]
     against: list[Evidence] = Field(description="Negated, or only possible")
     more: bool

@@ -3,7 +3,7 @@
 import random
 import time
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,7 +49,6 @@ def fit(
     optimizer = _optimizer(network, stage.schedule)
     peaks = [group["lr"] for group in optimizer.param_groups]
     done = _resume(network, optimizer, stage)
-    device = next(network.parameters()).device
     per_batch = len(batches) / sum(map(len, batches))  # each sentence weighs the same
     saved = time.monotonic()
     network.train()
@@ -61,17 +60,32 @@ def fit(
         )
         for group, peak in zip(optimizer.param_groups, peaks, strict=True):
             group["lr"] = peak * min(warm, left, 1.0)
-        with mixed_precision(device):
-            value = loss([sentences[index] for index in batches[step]]) * per_batch
-        torch.autograd.backward(value)
+        value = _backward(network, [sentences[i] for i in batches[step]], loss, per_batch)
         nn.utils.clip_grad_norm_(network.parameters(), 30.0, foreach=True)
         optimizer.step()
         optimizer.zero_grad()
         if step + 1 == len(batches) or time.monotonic() - saved > CHECKPOINT_SECONDS:
             _save(network, optimizer, step + 1, stage)
             saved = time.monotonic()
-        report(stage.name, step + 1, len(batches), value.item())
+        report(stage.name, step + 1, len(batches), value)
     network.eval()
+
+
+def _backward(network: JointNetwork, batch: Sequence[Sentence], loss: Loss, weight: float) -> float:
+    """The batch's gradient and loss; in ever smaller pieces, if the GPU runs out of memory."""
+    size = len(batch)
+    while size:
+        with suppress(torch.OutOfMemoryError):
+            total = 0.0
+            for start in range(0, len(batch), size):
+                with mixed_precision(next(network.parameters()).device):
+                    value = loss(batch[start : start + size]) * weight
+                torch.autograd.backward(value)
+                total += value.item()
+            return total
+        network.zero_grad()
+        size //= 2
+    raise ExtractorError("the GPU has too little memory to train on even one sentence")
 
 
 def _batches(sentences: Sequence[Sentence], stage: Stage) -> list[list[int]]:

@@ -21,6 +21,8 @@ COMMANDS = {
     "cypher": "kg_builder.cli.questions",
     "status": "kg_builder.cli.questions",
     "export": "kg_builder.cli.questions",
+    "vocabulary": "kg_builder.cli.terminology",
+    "link": "kg_builder.cli.terminology",
     "worker": "workers.command",
     "train": "kg_builder.cli.models",
     "evaluate": "kg_builder.cli.models",

@@ -4,12 +4,12 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import click
 
 from kg_builder.cli.output import json_line, json_option, plain, print_rows, progress_bar
-from kg_builder.documents import Columns
+from kg_builder.documents import Columns, Kind
 
 if TYPE_CHECKING:
     from graph.model import Document
@@ -21,6 +21,11 @@ confidence_option = click.option(
     "--min-confidence",
     type=click.FloatRange(0, 1),
     help="The confidence that a statement needs.  [default: the model's own]",
+)
+kind_option = click.option(
+    "--kind",
+    type=click.Choice(["reference", "record", "auto"], case_sensitive=False),
+    help="Records are masked, and counted apart.  [default: as last time, else auto]",
 )
 
 
@@ -39,12 +44,14 @@ def _columns(
 @click.command()
 @click.argument("paths", nargs=-1, required=True)
 @click.option("--collection", help="A name that groups these documents.")
+@kind_option
 @column_options
 @confidence_option
 @json_option
 def ingest(
     paths: tuple[str, ...],
     collection: str | None,
+    kind: Kind | Literal["auto"] | None,
     min_confidence: float | None,
     as_json: bool,
     **columns: Any,
@@ -69,7 +76,7 @@ def ingest(
             told = len(report.failures)
 
         report = graph.ingest(
-            *paths, collection=collection, columns=_columns(**columns), progress=progress
+            *paths, collection=collection, kind=kind, columns=_columns(**columns), progress=progress
         )
     keys = ("ingested", "unchanged", "failed", "characters", "statements", "seconds")
     print_rows([{key: getattr(report, key) for key in keys}], as_json)
@@ -78,10 +85,13 @@ def ingest(
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path, readable=False, allow_dash=True))
+@kind_option
 @column_options
 @confidence_option
 @json_option
-def extract(file: Path, min_confidence: float | None, as_json: bool, **columns: Any) -> None:
+def extract(
+    file: Path, kind: str | None, min_confidence: float | None, as_json: bool, **columns: Any
+) -> None:
     """Print a document's statements, without a store. FILE may be - for stdin."""
     from kg_builder.pipeline import Pipeline
     from kg_builder.reading import read_bytes, read_file
@@ -90,9 +100,10 @@ def extract(file: Path, min_confidence: float | None, as_json: bool, **columns: 
 
     pipeline = Pipeline(load_settings(min_confidence=min_confidence))
     if str(file) == "-":
-        parts = list(checked(read_bytes("stdin.md", sys.stdin.buffer.read())))
+        read = read_bytes("stdin.md", sys.stdin.buffer.read())
     else:
-        parts = list(checked(read_file(file, _columns(**columns))))
+        read = read_file(file, _columns(**columns))
+    parts = list(checked(read, kind or ""))
     documents = pipeline.extract([part.document for part in parts if part.document])
     failed = [part for part in parts if part.error]
     if documents:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from kg_builder.knowledge_graph import KnowledgeGraph
 
 
-def _graph() -> "KnowledgeGraph":
+def read_only_graph() -> "KnowledgeGraph":
     from kg_builder.knowledge_graph import KnowledgeGraph
 
     graph = KnowledgeGraph(read_only=True)
@@ -38,9 +38,9 @@ def search(
     as_json: bool,
 ) -> None:
     """Find facts, the best supported first."""
-    with _graph() as graph:
+    with read_only_graph() as graph:
         facts = graph.search(" ".join(words), subject, predicate, object_, collection, limit)
-    shown = ("subject", "predicate", "object", "support", "confidence")
+    shown = ("subject", "predicate", "object", "support", "references", "records", "confidence")
     print_rows(map(asdict, facts), as_json, shown)
 
 
@@ -49,7 +49,7 @@ def search(
 @json_option
 def cypher(query: str, as_json: bool) -> None:
     """Run read-only Cypher."""
-    with _graph() as graph:
+    with read_only_graph() as graph:
         print_rows(graph.cypher(query), as_json)
 
 
@@ -57,7 +57,7 @@ def cypher(query: str, as_json: bool) -> None:
 @json_option
 def status(as_json: bool) -> None:
     """Count what the graph holds, and say what failed."""
-    with _graph() as graph:
+    with read_only_graph() as graph:
         counts, failures = graph.counts(), graph.failures()
     print_rows([asdict(counts)], as_json)
     for source in failures:
@@ -71,7 +71,7 @@ def status(as_json: bool) -> None:
 @click.option("-o", "--output", default="-", type=click.Path(dir_okay=False, allow_dash=True))
 def export(output: str) -> None:
     """Write every fact, one a line."""
-    with _graph() as graph:
+    with read_only_graph() as graph:
         lines = (json_line(asdict(fact)) + "\n" for fact in graph.facts())
         first = next(lines, "")  # a failing query must not cost the user an earlier export
         with click.open_file(output, "w", encoding="utf-8") as file:

@@ -103,6 +103,27 @@ def test_the_gpu_runtime_agrees_on_the_same_weights(extractor):
             assert triples(text, few) <= triples(text, many)
 
 
+def test_a_batch_too_large_for_the_gpu_is_read_in_parts(extractor):
+    import torch
+
+    from extractors.torch_runtime import TorchRuntime
+
+    runtime = TorchRuntime(BUNDLED_MODEL, extractor.config, "cpu")
+    half, most = replace(extractor, runtime=runtime), 1
+    texts = [f"痛风可以用{drug}治疗。" for drug in ("秋水仙碱", "布洛芬", "别嘌醇")]
+    singly = [half.extract([text])[0] for text in texts]
+
+    def small_card(_, inputs):
+        if len(inputs[0]) > most:
+            raise torch.OutOfMemoryError
+
+    runtime._network.register_forward_pre_hook(small_card)
+    assert half.extract(texts) == singly
+    most = 0
+    with pytest.raises(ExtractorError, match="too little memory"):
+        half.extract(texts)
+
+
 def test_the_cpu_path_does_not_import_pytorch():
     script = """import sys; from extractors.extractor import Extractor
 Extractor.load(device="cpu").extract(["痛风"]); assert "torch" not in sys.modules"""

@@ -126,6 +126,28 @@ def test_a_resumed_run_ends_with_the_same_weights(folder, tmp_path, monkeypatch)
         train("stopped", corpus=replace(corpus, sentences=corpus.sentences[1:]))
 
 
+def test_a_batch_too_large_for_the_gpu_is_learnt_in_parts(folder, tmp_path):
+    recipe = read_recipe(folder / "recipe.toml")
+    schedule = recipe.training.model_copy(update={"epochs": 0.1})
+    recipe = recipe.model_copy(update={"training": schedule})
+    corpus, losses = read_corpus(recipe, folder), []
+
+    def train(most):
+        def small_card(_, inputs):
+            if len(inputs[0]) > most:
+                raise torch.OutOfMemoryError
+
+        network = new_network(recipe, corpus.schema, "cpu")
+        network.register_forward_pre_hook(small_card)
+        train_teacher(network, recipe, corpus, tmp_path / str(most), lambda *r: losses.append(r[3]))
+
+    train(100)
+    train(3)
+    assert losses == pytest.approx([losses[0]] * 2, rel=0.05)
+    with pytest.raises(ExtractorError, match="too little memory"):
+        train(0)
+
+
 def test_partial_labels_push_only_what_they_know(folder):
     recipe = read_recipe(folder / "recipe.toml")
     corpus = read_corpus(recipe, folder)
@@ -150,6 +172,7 @@ def test_a_mistake_in_a_recipe_is_named_before_training(folder, tmp_path):
     for before, after, cause in [
         ("held_out", "heldout", "heldout: Extra inputs"),
         ("train.jsonl", "absent.jsonl", "absent.jsonl: No such file"),
+        ("heads = 1", "heads = 1\ndistil = false", "of no use with distil = false"),
         ("layers = [1]", "layers = [5]", "that its teacher lacks"),
     ]:
         (tmp_path / "recipe.toml").write_text(good.replace(before, after))

@@ -41,6 +41,23 @@ def put(store, **documents):
     return write(store, sources, list(documents.values()))
 
 
+def everything(store):
+    """The whole graph but for its bookkeeping, to compare."""
+    patterns = [
+        "(a:Entity) RETURN a",
+        "(a:Entity)-[f]->(b:Entity) RETURN a.id, f, b.id",
+        "(a:Entity)<-[:SUBJECT]-(n:Statement)-[:OBJECT]->(b:Entity) RETURN a.id, n, b.id",
+        "(n:Statement)-[:FOUND_IN]->(d:Document) RETURN n.id, d.id",
+        "(d:Document)-[m:MENTIONS]->(e:Entity) RETURN d.id, m, e.id",
+        "(s:Source)-[:HOLDS]->(d:Document) RETURN s, d",
+    ]
+
+    def plain(row):
+        return repr([sorted(v.items()) if isinstance(v, dict) else v for v in row.values()])
+
+    return [sorted(map(plain, store.read(f"MATCH {pattern}", {}))) for pattern in patterns]
+
+
 def check_random_history(random, next_store, steps, statements=6, entities=5):
     """Adds, replaces, swaps and drops sources at random, and checks the graph after each step."""
 

@@ -2,13 +2,16 @@ import random
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
-from graph import queries
+from graph import curating, queries
 from graph.embedded import EmbeddedStore
 from graph.errors import GraphError
-from tests.graph.samples import PREDICATES, check_random_history, document, put
+from graph.model import AssertedMention, Source, Term
+from graph.writing import write
+from tests.graph.samples import PREDICATES, check_random_history, document, everything, put
 
 
 def test_the_graph_stays_right_across_checkpoints(tmp_path):
@@ -41,6 +44,27 @@ with store.transaction() as run:
     for read_only in (True, False):
         with closing(EmbeddedStore(tmp_path / "graph", read_only)) as store:
             assert [fact.object for fact in queries.facts(store)] == ["别嘌醇"]
+
+
+def test_erasing_clears_removed_text_from_the_files_and_keeps_all_else(tmp_path):
+    path = tmp_path / "it's [1] 数据*" / "graph"
+    kept = document("痛风 药物治疗 别嘌醇 0.5", "痛风 相关（导致） 肾病 0.5")
+    kept = replace(kept, mentions=(AssertedMention(kept.statements[0].object),))
+    with closing(EmbeddedStore(path)) as store:
+        store.declare(PREDICATES)
+        put(store, a=document("罕见病 药物治疗 别嘌醇 0.5"), b=kept)
+        write(store, [Source("c", "c", kept.id, metadata=["科室=内科", ""])])
+        curating.put_vocabulary(store, "表", [Term("痛风", "痛风", "M10")])
+    assert "罕见病".encode() in path.read_bytes()
+    with closing(EmbeddedStore(path)) as store:
+        store.erase_on_close()
+        write(store, drop=["a"])
+        before = everything(store), queries.curation(store).terms
+    assert not any("罕见病".encode() in file.read_bytes() for file in path.parent.iterdir())
+    with closing(EmbeddedStore(path)) as store:
+        assert (everything(store), queries.curation(store).terms) == before
+        write(store, drop=["b", "c"])
+        assert not any(everything(store))
 
 
 def test_reading_an_absent_graph_creates_nothing(tmp_path):

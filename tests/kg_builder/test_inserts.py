@@ -7,7 +7,7 @@ from extractors.triples import Extraction, Mention
 from kg_builder.inserts import read_insert
 from kg_builder.knowledge_graph import KnowledgeGraph
 from kg_builder.reading import read_bytes
-from kg_builder.statements import statements_of_insert
+from kg_builder.statements import of_insert
 
 TYPES = {
     "疾病": "痛风|高血压|肝癌|肺炎|感染|感冒|阿福平综合征",
@@ -40,7 +40,7 @@ def statements(text, confidence=0.9):
         )
         for passage in insert.passages
     ]
-    return statements_of_insert(source, insert, extractions, threshold=0.5)
+    return of_insert(source, insert, extractions, threshold=0.5)[0]
 
 
 @pytest.mark.parametrize(

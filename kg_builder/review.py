@@ -1,0 +1,90 @@
+"""A person's decisions: two entities are one, or a fact is right or wrong."""
+
+import uuid
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from graph import curating, queries
+from graph.model import Action, Decision, Entity, Fact
+from kg_builder import names
+from kg_builder.errors import KgError
+
+if TYPE_CHECKING:
+    from kg_builder.knowledge_graph import KnowledgeGraph
+
+_SYNONYM = "同义词"
+
+
+class Review:
+    """Decisions are stored in the graph, and hold for documents that come later too."""
+
+    def __init__(self, graph: "KnowledgeGraph") -> None:
+        self._graph = graph
+
+    def suggestions(self, limit: int = 50) -> list[Fact]:
+        """Pairs that the documents call synonyms, the best supported first; merge or reject."""
+        return self._graph.search(predicate=_SYNONYM, limit=limit)
+
+    def merge(self, name: str, into: str) -> Decision:
+        """Makes two entities one, which keeps the id and name of the second."""
+        merged, kept = self._entity(name), self._entity(into)
+        if merged.id == kept.id:
+            raise KgError(f"{name} and {into} are one entity already")
+        return self._decide("merge", merged, "", kept)
+
+    def split(self, name: str) -> list[Decision]:
+        """Undoes all the merges that made this entity, and returns them."""
+        curation, entity = queries.curation(self._graph.store), self._entity(name)
+        merges = [
+            decision
+            for decision in curation.decisions
+            if decision.action == "merge" and curation.entity(decision.object_id) == entity.id
+        ]
+        if not merges:
+            raise KgError(f"no merge made {name}; a synonym in a vocabulary cannot be split off")
+        curating.undo(self._graph.store, [merge.id for merge in merges])
+        return merges
+
+    def accept(self, subject: str, predicate: str, object: str) -> Decision:
+        """Marks a fact as `accepted`."""
+        return self._judge("accept", subject, predicate, object)
+
+    def reject(self, subject: str, predicate: str, object: str) -> Decision:
+        """Takes a fact out of the graph. Its statements stay."""
+        return self._judge("reject", subject, predicate, object)
+
+    def decisions(self) -> Sequence[Decision]:
+        """The oldest first."""
+        return tuple(queries.curation(self._graph.store).decisions)
+
+    def undo(self, decision_id: str) -> None:
+        curating.undo(self._graph.store, [decision_id])
+
+    def _judge(self, action: Action, subject: str, predicate: str, object_: str) -> Decision:
+        predicate, ends = names.predicate(predicate), [self._entity(subject), self._entity(object_)]
+        first, second = sorted(ends, key=lambda e: e.id) if predicate in names.SYMMETRIC else ends
+        evidence = self._graph.evidence(first.id, predicate, second.id, limit=1)
+        if not any(statement.assertion == "affirmed" for statement in evidence):
+            raise KgError(f"no statement affirms {subject} {predicate} {object_}")
+        return self._decide(action, first, predicate, second)
+
+    def _decide(self, action: Action, first: Entity, predicate: str, second: Entity) -> Decision:
+        decision = Decision(
+            id=uuid.uuid4().hex[:12],
+            action=action,
+            subject=first.name,
+            predicate=predicate,
+            object=second.name,
+            subject_id=first.id,
+            object_id=second.id,
+            symmetric=predicate in names.SYMMETRIC,
+            made=datetime.now(UTC).isoformat(timespec="seconds"),
+        )
+        curating.decide(self._graph.store, decision)
+        return decision
+
+    def _entity(self, name: str) -> Entity:
+        if entity := self._graph.entity(name):
+            return entity
+        raise KgError(f"the graph has no entity named {name}")
