@@ -194,11 +194,15 @@ def _scopes_of(text: str, cue: re.Match[str]) -> Iterator[_Scope]:
     assert cue.lastindex is not None
     entry = _WORDS["cues"][cue.lastindex - 2]
     kind, points = entry["kind"], entry["points"]
+    if points in ("next", "around"):
+        verb = _RE["verb"].match(text, cue.start()) or cue
+        yield _Scope(kind, "ahead", cue.span(), cue.end(), max(verb.end(), cue.end()) + 1)
     if points == "next":
-        yield _Scope(kind, "ahead", cue.span(), cue.end(), cue.end() + 1)
         return
     clauses = _clause_starts(text, cue.start())
     head = text[clauses[-1] : cue.start()]
+    if points == "around" and _RE["filler"].fullmatch(head):
+        return
     if _is_condition(text, cue, kind, head):
         if kind != "denial":
             return
@@ -212,7 +216,7 @@ def _scopes_of(text: str, cue: re.Match[str]) -> Iterator[_Scope]:
     if points == "ahead":
         return
     start = _subject_start(text, clauses, kind, head, limit)
-    if points == "last" and not head.endswith("均"):
+    if points == "last" and not _RE["all_items"].search(head):
         start = max(start, text.rfind("、", 0, cue.start()))
     named = _RE["target_after"].match(text, cue.end()) or _RE["target_before"].fullmatch(head)
     target = limit or (named[1] if named else "")
@@ -231,7 +235,7 @@ def _is_condition(text: str, cue: re.Match[str], kind: str, head: str) -> bool:
 def _subject_start(text: str, clauses: Sequence[int], kind: str, head: str, limit: str) -> int:
     """Where the clause begins that holds what a cue points back at."""
     if limit and (patients := _RE["limit_before"].fullmatch(head)):
-        has_subject = bool(patients["agent"])
+        has_subject = bool(patients["agent"] or patients["thing"])
     else:
         has_subject = not (_RE["target_before"].fullmatch(head) or _RE["filler"].fullmatch(head))
     if has_subject or (head.strip() and kind not in _ELLIPTICAL):
@@ -261,7 +265,7 @@ def _clause_starts(text: str, position: int) -> list[int]:
             del starts[opened.pop() if opened else len(starts) :]
         elif mark.lastgroup == "clause":
             starts.append(mark.end())
-        elif mark[0][0] in "但然而却则" and mark.start() > starts[-1]:
+        elif mark[0][0] in "但然而却则" and starts[-1] < mark.start() and mark.end() < position:
             starts.append(mark.start())
     return starts
 
@@ -284,8 +288,11 @@ def _reach(text: str, cue: re.Match[str], kind: str, head: str) -> int:
             break
     if kind not in ("denial", "suspicion"):
         return end
-    is_item = _RE["mid_list"].fullmatch(head)
-    stop = _RE["item_end" if is_item else "denial_end"].search(text, cue.end() + 1, end)
+    if _RE["mid_list"].fullmatch(head):
+        ending = "item_end"
+    else:
+        ending = "report_end" if _RE["report"].match(text, cue.start()) else "denial_end"
+    stop = _RE[ending].search(text, cue.end() + 1, end)
     return stop.start() if stop else end
 
 
