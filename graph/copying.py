@@ -4,6 +4,7 @@ import glob
 from collections.abc import Iterable
 from pathlib import Path
 
+from graph.errors import GraphError
 from graph.store import Run, quoted
 
 
@@ -17,10 +18,14 @@ def copy_tables(source: Run, target: Run, folder: Path) -> None:
         match = f"MATCH (n:{name})"
         if table["type"] != "NODE":
             match, columns = f"MATCH (a)-[n:{name}]->(b)", ("a.id", "b.id", *columns)
-        if source(f"{match} RETURN count(*) AS n")[0]["n"]:  # each COPY costs a checkpoint
+        count = f"{match} RETURN count(*) AS n"
+        if (expected := source(count))[0]["n"]:  # each COPY costs a checkpoint
             file = str(folder / f"{number}.parquet")
             source(f"COPY ({match} RETURN {', '.join(columns)}) TO {_literal(file)}")
             target(f"COPY {name} FROM {_literal(glob.escape(file))}")
+            Path(file).unlink()
+            if target(count) != expected:
+                raise GraphError(f"the copy of table {name} is incomplete")
 
 
 def _literal(text: str) -> str:

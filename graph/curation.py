@@ -27,9 +27,10 @@ class Curation:
             if term.code:
                 self.codes.setdefault(self.entity(term.id), term.code)
         self.verdicts = {
-            self.fact(d.subject_id, d.predicate, d.object_id, d.symmetric): d.action
+            self.fact(subject, d.predicate, object_, d.symmetric): d.action
             for d in decisions
             if d.action != "merge"
+            for subject, object_ in [(d.subject_id, d.object_id), *(p.split("\t") for p in d.pairs)]
         }
 
     def _join(self, keys: Iterable[str], standard: str, name: str) -> None:

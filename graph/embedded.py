@@ -1,9 +1,11 @@
 """The embedded store: one Ladybug file, held by one writing process or by many reading ones."""
 
+import os
 import shutil
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator
+import weakref
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -18,13 +20,14 @@ from graph.store import Row, Run, quoted, require_format
 
 _BUFFER_POOL = 768 << 20  # Ladybug would take 80% of the machine's memory
 _CHECKPOINT_BYTES = 64 << 20  # a checkpoint takes seconds however little it writes
+_LOGS = (".wal", ".wal.checkpoint", ".shadow")  # each belongs to the one file that it lies beside
 
 _SCHEMA = (
     "CREATE NODE TABLE KgMeta (id STRING PRIMARY KEY, format INT64, revision STRING)",
     "CREATE NODE TABLE KgVocabulary (id STRING PRIMARY KEY, size INT64, terms STRING)",
     """CREATE NODE TABLE KgDecision (id STRING PRIMARY KEY, number INT64, action STRING,
         subject STRING, predicate STRING, object STRING, subject_id STRING, object_id STRING,
-        symmetric BOOLEAN, made STRING)""",
+        symmetric BOOLEAN, pairs STRING[], made STRING)""",
     """CREATE NODE TABLE Source (id STRING PRIMARY KEY, file STRING, document STRING, error STRING,
         fingerprint STRING, collection STRING, kind STRING, date STRING, metadata STRING[])""",
     """CREATE NODE TABLE Document (id STRING PRIMARY KEY, title STRING, text STRING, kind STRING,
@@ -57,7 +60,9 @@ class EmbeddedStore:
 
     def __init__(self, path: Path, read_only: bool = False) -> None:
         """Reading a file that does not exist gives an empty graph, and creates nothing."""
+        path = path.resolve()
         self.location = str(path)
+        self._readers: weakref.WeakSet[Generator[Row]] = weakref.WeakSet()
         self._writing = threading.Lock()
         self._erasing = None if read_only else Path(f"{path}.erase")
         absent = read_only and not path.exists()
@@ -84,11 +89,15 @@ class EmbeddedStore:
             self._opened = opened.pop_all()
 
     def read(self, query: str, parameters: Row, seconds: float | None = None) -> Iterator[Row]:
-        with self._connection("BEGIN TRANSACTION READ ONLY") as connection:
-            if seconds:
-                connection.set_query_timeout(round(seconds * 1000))
-            for row in _rows(connection, query, parameters):
-                yield {column: _plain(value) for column, value in row.items()}
+        def rows() -> Generator[Row]:
+            with self._connection("BEGIN TRANSACTION READ ONLY") as connection:
+                if seconds:
+                    connection.set_query_timeout(round(seconds * 1000))
+                for row in _rows(connection, query, parameters):
+                    yield {column: _plain(value) for column, value in row.items()}
+
+        self._readers.add(reader := rows())
+        return reader
 
     @contextmanager
     def transaction(self) -> Iterator[Run]:
@@ -107,23 +116,38 @@ class EmbeddedStore:
 
     def close(self) -> None:
         with self._writing, self._opened:
-            erasing, self._erasing = self._erasing, None
-            if erasing and erasing.exists():
-                self._rewrite(erasing)
+            for reader in list(self._readers):  # a half-read result keeps the database open
+                with suppress(ValueError):  # it is running in another thread
+                    reader.close()
+            folder, self._erasing = self._erasing, None
+            if not (folder and folder.exists()):
+                return
+            try:
+                self._rewrite(folder)
+            except (OSError, GraphError) as error:
+                raise GraphError(
+                    f"the graph is up to date, but removed text is still in {self.location}, "
+                    f"and the next change will try again to erase it: {error}"
+                ) from error
+            finally:
+                _empty(folder)
+            folder.rmdir()
 
     def _rewrite(self, folder: Path) -> None:
         """Ladybug only marks rows as deleted, and does not clear the pages that it frees."""
-        for leftover in folder.iterdir():
-            leftover.unlink()
-        with closing(EmbeddedStore(folder / "graph")) as fresh:
+        _empty(folder)
+        old, new = Path(self.location), folder / "graph"
+        with closing(EmbeddedStore(new)) as fresh:
             fresh.declare(self._tables())
             fresh._run("MATCH (m:KgMeta) DELETE m")
             copy_tables(self._run, fresh._run, folder)
-        self._run("CHECKPOINT")
         self._database.close()
-        shutil.copymode(self.location, fresh.location)
-        Path(fresh.location).replace(self.location)
-        shutil.rmtree(folder)
+        if any(Path(f"{path}{log}").exists() for path in (old, new) for log in _LOGS):
+            raise GraphError("a query is still running, or the disk is full")
+        shutil.copymode(old, new)
+        with new.open("r+b") as file:
+            os.fsync(file)
+        new.replace(old)
 
     def _run(self, query: str, /, **parameters: Any) -> list[Row]:
         """Outside a transaction, as COPY must be."""
@@ -131,8 +155,7 @@ class EmbeddedStore:
             with ladybug.Connection(self._database) as connection:
                 return list(_rows(connection, query, parameters))
         except RuntimeError as error:
-            cause = f"cannot erase removed text from {self.location}: {_line(error)}"
-            raise GraphError(cause) from error
+            raise GraphError(_line(error)) from error
 
     def _prepare(self) -> None:
         if not self._tables():
@@ -169,6 +192,11 @@ def _lock(path: Path, read_only: bool, opened: ExitStack) -> None:
     lock = filelock.ReadWriteLock(f"{path}.holder", blocking=False, is_singleton=False)
     opened.callback(lock.close)
     (lock.acquire_read if read_only else lock.acquire_write)(blocking=False)
+
+
+def _empty(folder: Path) -> None:
+    for file in folder.iterdir():
+        file.unlink()
 
 
 def _rows(connection: ladybug.Connection, query: str, parameters: Row) -> Iterator[Row]:

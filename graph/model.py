@@ -110,6 +110,8 @@ class Decision:
     object_id: str
     symmetric: bool
     made: str  # ISO 8601
+    # A verdict also holds for its statements' own names, should their entities be split.
+    pairs: list[str] = field(default_factory=list)  # subject and object, with a tab between
 
 
 @dataclass(frozen=True, slots=True)

@@ -114,6 +114,14 @@ def evidence(
     return [Evidence(**row) for query in queries for row in store.read(query, parameters)]
 
 
+def affirming_pairs(store: Store, subject: str, predicate: str, object_: str) -> list[str]:
+    """The names under which statements affirm a fact, as `Decision.pairs`."""
+    query = """MATCH (n:Statement) WHERE n.fact = $fact AND n.assertion = 'affirmed'
+        RETURN DISTINCT n.subject_key AS subject, n.object_key AS object"""
+    rows = store.read(query, {"fact": fact_key(subject, predicate, object_)})
+    return sorted(f"{row['subject']}\t{row['object']}" for row in rows)
+
+
 def predicates(store: Store) -> list[str]:
     """Those that the graph has facts for, the commonest first."""
     query = f"{_FACTS} RETURN f.predicate AS predicate, count(*) AS n ORDER BY n DESC, predicate"
@@ -166,6 +174,12 @@ def _sources_with(store: Store, column: str, values: Collection[str]) -> list[So
 def _sources(store: Store, match: str, limit: str = "", **parameters: object) -> list[Source]:
     query = f"{match} RETURN {_columns(Source)} ORDER BY id {limit}"
     return [Source(**row) for row in store.read(query, parameters)]
+
+
+def hold_references(store: Store, files: Collection[str]) -> bool:
+    query = """UNWIND $files AS file MATCH (s:Source)-[:HOLDS]->(d:Document)
+        WHERE s.file = file AND d.kind = 'reference' RETURN s.id AS id LIMIT 1"""
+    return bool(files and list(store.read(query, {"files": list(files)})))
 
 
 def current(store: Store, documents: Iterable[str], version: str) -> set[str]:

@@ -10,6 +10,7 @@ from typing import Protocol
 
 from graph import queries
 from graph.store import Store
+from kg_builder.masking import MASK
 from kg_builder.moves import Moves
 from kg_builder.pipeline import Batch, Pipeline, Written
 from kg_builder.sources import Failed, Finding, Gone, Read, Survey
@@ -99,9 +100,9 @@ def ingest(
 
 
 def _masks_stored_text(store: Store, batch: Batch) -> bool:
-    """Whether files that are now called records were ingested before, perhaps unmasked."""
-    files = {source.file for source in batch.sources if source.kind == "record"}
-    return any(source.kind != "record" for source in queries.sources_of(store, files))
+    """Whether files that now hold masked records were stored as references before."""
+    masked = {document.id for document in batch.documents if MASK in document.text}
+    return queries.hold_references(store, {s.file for s in batch.sources if s.document in masked})
 
 
 def _batches(

@@ -92,10 +92,12 @@ class KnowledgeGraph:
 
     def load_vocabulary(self, path: StrPath) -> Vocabulary:
         """Named by its file, in place of an earlier one of that name."""
-        from kg_builder.sources import file_id
         from kg_builder.vocabularies import read_vocabulary
 
-        terms, name = read_vocabulary(_path(path)), Path(file_id(_path(path))).name
+        terms, name = (
+            read_vocabulary(_path(path)),
+            os.fsencode(_path(path).name).decode(errors="replace"),
+        )
         curating.put_vocabulary(self.store, name, terms)
         return Vocabulary(name, len(terms))
 

@@ -63,7 +63,7 @@ class Linker:
     """`terms` may be several vocabularies, one after another in order of priority."""
 
     def __init__(self, terms: Sequence[Term]) -> None:
-        curation = Curation(terms)  # so that a link says what the graph does
+        curation = Curation(terms)  # to follow synonyms and choose codes as the graph does
         self._codes = curation.codes
         self._names = {term.id: term.name for term in reversed(terms)}
         self._entities = {

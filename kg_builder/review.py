@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
@@ -31,7 +32,7 @@ class Review:
         merged, kept = self._entity(name), self._entity(into)
         if merged.id == kept.id:
             raise KgError(f"{name} and {into} are one entity already")
-        return self._decide("merge", merged, "", kept)
+        return self._decide("merge", self._as_named(merged, name), "", self._as_named(kept, into))
 
     def split(self, name: str) -> list[Decision]:
         """Undoes all the merges that made this entity, and returns them."""
@@ -64,12 +65,19 @@ class Review:
     def _judge(self, action: Action, subject: str, predicate: str, object_: str) -> Decision:
         predicate, ends = names.predicate(predicate), [self._entity(subject), self._entity(object_)]
         first, second = sorted(ends, key=lambda e: e.id) if predicate in names.SYMMETRIC else ends
-        evidence = self._graph.evidence(first.id, predicate, second.id, limit=1)
-        if not any(statement.assertion == "affirmed" for statement in evidence):
+        pairs = queries.affirming_pairs(self._graph.store, first.id, predicate, second.id)
+        if not pairs:
             raise KgError(f"no statement affirms {subject} {predicate} {object_}")
-        return self._decide(action, first, predicate, second)
+        return self._decide(action, first, predicate, second, pairs)
 
-    def _decide(self, action: Action, first: Entity, predicate: str, second: Entity) -> Decision:
+    def _decide(
+        self,
+        action: Action,
+        first: Entity,
+        predicate: str,
+        second: Entity,
+        pairs: Sequence[str] = (),
+    ) -> Decision:
         decision = Decision(
             id=uuid.uuid4().hex[:12],
             action=action,
@@ -80,9 +88,16 @@ class Review:
             object_id=second.id,
             symmetric=predicate in names.SYMMETRIC,
             made=datetime.now(UTC).isoformat(timespec="seconds"),
+            pairs=list(pairs),
         )
         curating.decide(self._graph.store, decision)
         return decision
+
+    def _as_named(self, entity: Entity, name: str) -> Entity:
+        """A merge is of the names given, and outlasts the vocabulary that now gives their ids."""
+        own, curation = names.normalise(name), queries.curation(self._graph.store)
+        is_synonym = own and own.id != entity.id and curation.entity(own.id) == entity.id
+        return replace(entity, id=own.id, name=own.name) if own and is_synonym else entity
 
     def _entity(self, name: str) -> Entity:
         if entity := self._graph.entity(name):

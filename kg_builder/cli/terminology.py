@@ -40,7 +40,7 @@ def remove(name: str) -> None:
     from kg_builder.knowledge_graph import KnowledgeGraph
 
     with KnowledgeGraph() as graph:
-        graph.remove_vocabulary(name)
+        graph.remove_vocabulary(click.format_filename(name))
 
 
 @click.command()
@@ -53,7 +53,7 @@ def link(terms: tuple[str, ...], as_json: bool) -> None:
     wanted: list[str] = []
     for term in terms:
         lines = decode(sys.stdin.buffer.read()).splitlines() if term == "-" else [term]
-        wanted += (line.strip() for line in lines)
+        wanted += (click.format_filename(line.strip()) for line in lines)
     with read_only_graph() as graph:
         links = graph.link(*wanted)
     rows = list(map(asdict, links))

@@ -60,6 +60,8 @@ def test_erasing_clears_removed_text_from_the_files_and_keeps_all_else(tmp_path)
         store.erase_on_close()
         write(store, drop=["a"])
         before = everything(store), queries.curation(store).terms
+        half_read = queries.facts(store)
+        next(half_read)
     assert not any("罕见病".encode() in file.read_bytes() for file in path.parent.iterdir())
     with closing(EmbeddedStore(path)) as store:
         assert (everything(store), queries.curation(store).terms) == before

@@ -194,3 +194,52 @@ def test_the_store_is_no_document_and_linked_files_go_with_their_folder(graph, t
     assert tally(graph.ingest(".")) == (1, 0, 0)
     assert tally(graph.ingest("~$a.docx")) == (0, 0, 1)
     assert graph.remove(".") == 1
+
+
+def record(complaint):
+    sections = ["主诉：发热3天。", f"现病史：患者出现发热，{complaint}。", "家族史：父亲患痛风。"]
+    return "\n\n".join(["入院记录", *sections])
+
+
+def test_records_are_found_by_what_they_affirm_and_deny(graph, pytestconfig):
+    save("a.txt", record("无咳嗽、咳痰"))
+    save("b.txt", record("伴咳嗽、咳痰"))
+    graph.ingest("a.txt", "b.txt")
+    manual = (pytestconfig.rootpath / "docs" / "records.md").read_text("utf-8")
+    (query,) = re.findall(r"```cypher\n(.*?)```", manual, re.DOTALL)
+    (row,) = graph.cypher(query.replace("d.title", "d.text"))
+    assert "无咳嗽" in row["title"]
+    assert graph.entity("痛风") is None
+    graph.remove("a.txt", "b.txt")
+    assert graph.counts().entities == 0
+
+
+def test_a_given_kind_masks_and_is_remembered(store_settings):
+    def ingested(**kind):
+        with KnowledgeGraph() as graph:
+            graph.ingest("a.md", **kind)
+            (row,) = graph.cypher("MATCH (d:Document) RETURN d.kind AS kind, d.text AS text")
+        files = (file.read_bytes() for file in Path("data").glob("*"))
+        stored = "13800138000" in row["text"] or any(b"13800138000" in data for data in files)
+        return row["kind"], stored
+
+    save("a.md", GOUT + "\n联系电话：13800138000\n")
+    assert ingested() == ("reference", True)
+    assert ingested(kind="record") == ("record", False)
+    save("a.md", GOUT_EDITED + "\n联系电话：13800138000\n")
+    assert ingested() == ("record", False)
+    assert ingested(kind="auto") == ("reference", True)
+
+
+def test_an_inserts_trade_name_finds_its_drug(graph):
+    sections = {
+        "适应症": "用于治疗痛风。",
+        "用法用量": "口服。",
+        "不良反应": "无。",
+        "禁忌": "无。",
+    }
+    body = "".join(f"【{name}】\n\n{text}\n\n" for name, text in sections.items())
+    save("a.md", f"# 别嘌醇片说明书\n\n商品名称：安乐宁®/Anlening\n\n{body}")
+    graph.ingest("a.md")
+    assert graph.entity("别嘌醇").aliases == ["安乐宁"]
+    assert drugs(graph, text="安乐宁") == {"别嘌醇": 1}

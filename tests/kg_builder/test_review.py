@@ -56,6 +56,17 @@ def test_a_verdict_needs_a_fact_and_can_be_undone(graph):
         graph.review.reject("肺炎", "药物治疗", "秋水仙碱")
 
 
+def test_decisions_outlast_the_vocabulary_that_they_were_made_under(graph):
+    Path("own.csv").write_text("名称,同义词\n白虎病,历节风\n", encoding="utf-8")
+    graph.load_vocabulary("own.csv")
+    graph.review.reject("白虎病", "药物治疗", "秋水仙碱")
+    merge = graph.review.merge("痛风", into="历节风")
+    graph.remove_vocabulary("own.csv")
+    assert graph.entity("痛风").name == "历节风"
+    graph.review.undo(merge.id)
+    assert [fact.subject for fact in graph.search(predicate="药物治疗")] == ["痛风"]
+
+
 def test_the_commands_load_link_and_remove(store_settings):
     def kg(*arguments, status=0, stdin=None):
         result = CliRunner().invoke(main, arguments, stdin, catch_exceptions=False)
