@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 
@@ -54,5 +54,5 @@ def _curating(store: Store) -> Iterator[Run]:
         filing.file(run, new, store.type_labels, moved, moved, entities, facts)
 
 
-def _differing(old: dict[str, str], new: dict[str, str]) -> set[str]:
+def _differing(old: Mapping[str, str], new: Mapping[str, str]) -> set[str]:
     return {key for key, _ in old.items() ^ new.items()}

@@ -113,6 +113,16 @@ def assess_mention(text: str, mention: Span) -> Verdict:
     )
 
 
+def without_denial(text: str, sign: Span) -> Span:
+    """The model often takes 无咳嗽 for a sign's name, which would hide the denial."""
+    start, end = sign
+    for scope in _scopes(text):
+        denies = _KINDS[scope.kind] == "negated" and scope.points == "ahead"
+        if denies and scope.cue[0] == start and _RE["sign"].fullmatch(text, scope.cue[1], end):
+            return scope.cue[1], end
+    return sign
+
+
 def _governs(scope: _Scope, mention: Span, other: Span) -> bool:
     if any(start <= scope.cue[0] < end for start, end in (mention, other)):
         return False  # 无痛性血尿 is a name

@@ -7,11 +7,13 @@ from extractors.triples import Extraction, Triple, likeliest
 from extractors.triples import Mention as Span
 from graph.model import AssertedMention, Mention, Statement
 from kg_builder import abbreviations, inserts, names
-from kg_builder.assertion import Verdict, assess, assess_mention
+from kg_builder.assertion import Verdict, assess, assess_mention, without_denial
 from kg_builder.documents import Document
 from kg_builder.folding import fold
 from kg_builder.passages import Passage
 from kg_builder.records import family_history
+
+_SIGN = "症状"
 
 Found = tuple[tuple[Statement, ...], tuple[AssertedMention, ...]]
 
@@ -62,7 +64,9 @@ def of_record(
     read = list(zip(passages, extractions, strict=True))
     long_forms, mentions = _long_forms(record, read), {}
     for passage, extraction in read:
-        for span in likeliest(m for m in extraction.mentions if m.start >= passage.body):
+        for span in likeliest(
+            _undenied(passage, m) for m in extraction.mentions if m.start >= passage.body
+        ):
             if (mention := _mention(passage, span, long_forms)) and of_patient(mention):
                 verdict = assess_mention(passage.text, (span.start, span.end))
                 mentions[mention.start] = AssertedMention(mention, verdict.assertion, verdict.cue)
@@ -90,10 +94,10 @@ def _statements(
     passage: Passage, triples: Sequence[Triple], long_forms: dict[str, str]
 ) -> Iterator[Statement]:
     for triple in triples:
-        spans = [(m.start, m.end) for m in (triple.subject, triple.object)]
+        ends = [_undenied(passage, m) for m in (triple.subject, triple.object)]
+        spans = [(m.start, m.end) for m in ends]
         own = [span for span in spans if span[1] > passage.body]
-        subject = _mention(passage, triple.subject, long_forms)
-        object_ = _mention(passage, triple.object, long_forms)
+        subject, object_ = (_mention(passage, m, long_forms) for m in ends)
         # A triple that lies wholly in the context would come again with every passage under it.
         if not (own and subject and object_) or subject.entity == object_.entity:
             continue
@@ -130,6 +134,12 @@ def _statement(
         page=passage.page(max(own)[0]),
         symmetric=predicate in names.SYMMETRIC,
     )
+
+
+def _undenied(passage: Passage, span: Span) -> Span:
+    if span.type != _SIGN:
+        return span
+    return replace(span, start=without_denial(passage.text, (span.start, span.end))[0])
 
 
 def _mention(passage: Passage, span: Span, long_forms: dict[str, str]) -> Mention | None:

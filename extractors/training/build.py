@@ -18,7 +18,7 @@ from extractors.training.calibration import calibrate
 from extractors.training.card import card
 from extractors.training.export import export
 from extractors.training.loop import Report, Stage
-from extractors.training.pruning import check_shape
+from extractors.training.pruning import check_shapes
 from extractors.training.recipe import Recipe, Student, read_recipe
 from extractors.training.start import new_network
 from extractors.training.student import train_student
@@ -52,19 +52,21 @@ def build(
         raise ExtractorError(f"{folder} holds other files than a model's; choose another folder")
     corpus = read_corpus(recipe, data)
     network = new_network(recipe, corpus.schema, device)
-    unlabelled = []
-    if recipe.student:
-        check_shape(network.encoder.config, recipe.student)
-        texts = _unlabelled(recipe.student, data, passages, recipe.seed)
-        kept_back = {example.text for example in corpus.held_out}
-        unlabelled = align([Example(t) for t in texts if t not in kept_back], corpus.tokenizer)
+    check_shapes(network.encoder.config, recipe.students)
+    kept_back = {example.text for example in corpus.held_out}
+    unlabelled = [
+        align([Example(text) for text in texts if text not in kept_back], corpus.tokenizer)
+        for texts in (_unlabelled(s, data, passages, recipe.seed) for s in recipe.students)
+    ]
 
     train_teacher(network, recipe, corpus, checkpoints, report)
-    corpus = replace(corpus, sentences=corpus.sentences + unlabelled)
-    if student := recipe.student:
-        settings = recipe.model_dump_json(exclude={"about"})
-        mark = fingerprint(settings, corpus.sentences)
-        stage = Stage("student", student, recipe.seed, checkpoints / "student.pt", mark)
+    labelled = corpus.sentences
+    for number, (student, more) in enumerate(zip(recipe.students, unlabelled, strict=True), 1):
+        corpus = replace(corpus, sentences=labelled + more)
+        so_far = recipe.model_copy(update={"students": recipe.students[:number]})
+        mark = fingerprint(so_far.model_dump_json(exclude={"about"}), corpus.sentences)
+        checkpoint = checkpoints / f"student-{number}.pt"
+        stage = Stage(f"student {number}", student, recipe.seed + number - 1, checkpoint, mark)
         network = train_student(network, corpus.sentences, corpus.schema, student, stage, report)
 
     report("exporting", 0, 1, None)

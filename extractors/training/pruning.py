@@ -24,15 +24,21 @@ from extractors.training.recipe import Student
 _RIDGE = 0.01
 
 
-def check_shape(config: Any, student: Student) -> None:
+def check_shapes(config: Any, students: Sequence[Student]) -> None:
+    if not students:
+        return
     if config.model_type not in ("bert", "roberta", "xlm-roberta", "electra"):
         raise ExtractorError(f"a student needs a BERT-like encoder, not {config.model_type}")
-    if (
-        not set(student.layers) <= set(range(config.num_hidden_layers))
-        or student.heads > config.num_attention_heads
-        or student.feed_forward > config.intermediate_size
-    ):
-        raise ExtractorError("the student has layers, heads or units that its teacher lacks")
+    depth, heads, units = (
+        config.num_hidden_layers,
+        config.num_attention_heads,
+        config.intermediate_size,
+    )
+    for student in students:
+        known = set(student.layers) <= set(range(depth))
+        if not known or student.heads > heads or student.feed_forward > units:
+            raise ExtractorError("a student has layers, heads or units that its teacher lacks")
+        depth, heads, units = len(student.layers), student.heads, student.feed_forward
 
 
 def prune(

@@ -69,7 +69,7 @@ class Recipe(_Table):
     held_out: int = Field(default=0, ge=0)  # fully labelled sentences that calibrate confidence
     data: list[Source] = Field(min_length=1)
     training: Schedule = Schedule()
-    student: Student | None = None
+    students: list[Student] = Field(default=[], alias="student")  # each cut from the one before
 
 
 def read_recipe(path: Path) -> Recipe:

@@ -24,7 +24,7 @@ held_out = 10
 data = [{{path = "train.jsonl"}}]
 training = {{epochs = 30, learning_rate = 2e-3, head_learning_rate = 2e-3, batch_tokens = 256, dropout = 0}}
 
-[student]
+[[student]]
 layers = [1]
 heads = 1
 feed_forward = 256
@@ -33,6 +33,15 @@ learning_rate = 1e-3
 batch_tokens = 256
 dropout = 0
 documents = [{{path = "pages", passages = 5}}]
+
+[[student]]
+layers = [0]
+heads = 1
+feed_forward = 192
+distil = false
+epochs = 4
+batch_tokens = 256
+dropout = 0
 """  # noqa: E501
 
 
@@ -86,7 +95,7 @@ def kg(*arguments, **environment):
 
 def test_a_recipe_gives_a_model_that_serves(folder, tmp_path):
     model = tmp_path / "model"
-    assert "student" in kg("train", folder / "recipe.toml", "-o", model).stderr
+    assert "student 2" in kg("train", folder / "recipe.toml", "-o", model).stderr
     scores = kg("evaluate", folder / "train.jsonl", "--json", KG_MODEL=str(model))
     assert json.loads(scores.stdout)["f1"] > 0.95
     first = kg("predict", folder / "train.jsonl", KG_MODEL=str(model)).stdout.splitlines()[0]

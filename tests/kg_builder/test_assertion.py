@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kg_builder.assertion import Verdict, assess, assess_mention
+from kg_builder.assertion import Verdict, assess, assess_mention, without_denial
 
 LINES = Path(__file__).with_name("assertion_cases.tsv").read_text("utf-8").splitlines()
 CASES = list(csv.DictReader(LINES[1:], delimiter="\t", restval=""))
@@ -80,3 +80,12 @@ def test_cue_and_limit_are_quoted_from_the_text(pieces, data):
     assert verdict.cue in text
     assert verdict.limit in text
     assert verdict.cue or verdict == Verdict("affirmed")
+
+
+@pytest.mark.parametrize(
+    ("mention", "name"),
+    [("无咳嗽", "咳嗽"), ("不伴发热", "发热"), *((m, m) for m in ("无力", "无汗", "无菌性脓尿"))],
+)
+def test_a_denial_is_cut_off_a_sign(mention, name):
+    text = f"患者{mention}。"
+    assert text[slice(*without_denial(text, (2, 2 + len(mention))))] == name

@@ -92,7 +92,7 @@ def test_a_fact_sets_statements_against_it_apart(client):
 
 def test_what_is_only_denied_is_no_fact(client):
     assert objects(page(client, "/search", q="抗生素")) == []
-    assert "negated or uncertain" in page(client, "/entity", name="抗生素").text()
+    assert "no fact about it" in page(client, "/entity", name="抗生素").text()
     html = page(client, "/fact", subject="痛风", predicate="药物治疗", object="抗生素")
     assert "Not a fact" in html.text()
     assert not html.css(".supporting")
