@@ -113,6 +113,18 @@ def assess_mention(text: str, mention: Span) -> Verdict:
     )
 
 
+def is_side_effect(
+    text: str, subject: Span, predicate: str, object: Span, context: Iterable[str] = ()
+) -> bool:
+    """The model takes a drug's side effects for signs of the disease that it treats."""
+    if predicate not in _WORDS["scope"]["of_the_disease"]:
+        return False
+    start = _sentence_start(text, object[0])
+    if cue := _RE["side_effects"].search(text, start, object[0]):
+        return subject[0] < cue.start()
+    return subject[0] < start and any(map(_RE["side_effects"].search, context))
+
+
 def without_denial(text: str, sign: Span) -> Span:
     """The model often takes 无咳嗽 for a sign's name, which would hide the denial."""
     start, end = sign

@@ -14,6 +14,7 @@ _WORD = re.compile("|".join(_WORDS))
 
 _WIDE = "０-９Ａ-Ｚａ-ｚ％＆＊＋－．／＜＝＞"
 _WIDE_OFFSET = ord("Ａ") - ord("A")
+_NARROW = re.compile(r"[();?!]|(?<!\d)[,:]|[,:](?!\d)")  # but for 1,000 and 1:80
 _ODD_SPACE = re.compile(r"[^\S\n ]|[\u00ad\u200b-\u200f\u2060\ufeff]")
 
 
@@ -45,3 +46,8 @@ def _simplify(characters: Iterable[str]) -> list[str]:
     for region in ("tw2s", "hk2s"):  # each has variants of its own: 睪, 痺; 衞, 敍
         lines = OpenCC(region).convert(lines)
     return lines.split("\n")
+
+
+def wide_punctuation(text: str) -> str:
+    """As in the model's training text. PDFs often have `,` where the page shows `，`."""
+    return _NARROW.sub(lambda mark: chr(ord(mark[0]) + 0xFEE0), text)

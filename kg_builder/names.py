@@ -20,6 +20,8 @@ class Name:
 
 WORDS = tomllib.loads((files("kg_builder") / "words/names.toml").read_text("utf-8"))
 SYMMETRIC: frozenset[str] = frozenset(WORDS["symmetric"])
+SYNONYM = "同义词"
+RENAMING = re.compile(WORDS["renaming"])
 _TOPIC = frozenset(WORDS["topic"])
 _NAMELESS = _TOPIC | frozenset(WORDS["bare"])
 _QUALIFIERS = re.compile(f"(?:{'|'.join(WORDS['qualifiers'])})*")

@@ -15,6 +15,7 @@ from graph.store import Store
 from graph.writing import write
 from kg_builder import inserts
 from kg_builder.documents import Document
+from kg_builder.folding import wide_punctuation
 from kg_builder.passages import Passage, cut
 from kg_builder.records import kind_of
 from kg_builder.settings import Settings
@@ -75,7 +76,7 @@ class Pipeline:
             insert.passages if insert else cut(document, context)
             for document, insert in zip(documents, found, strict=True)
         ]
-        texts = [passage.text for own in passages for passage in own]
+        texts = [wide_punctuation(passage.text) for own in passages for passage in own]
         extractions = iter(self.extractor.extract(texts, self.threshold) if texts else ())
         return [
             self._document(document, insert, own, list(islice(extractions, len(own))))

@@ -14,8 +14,6 @@ from kg_builder.errors import KgError
 if TYPE_CHECKING:
     from kg_builder.knowledge_graph import KnowledgeGraph
 
-_SYNONYM = "同义词"
-
 
 class Review:
     """Decisions are stored in the graph, and hold for documents that come later too."""
@@ -25,7 +23,7 @@ class Review:
 
     def suggestions(self, limit: int = 50) -> list[Fact]:
         """Pairs that the documents call synonyms, the best supported first; merge or reject."""
-        return self._graph.search(predicate=_SYNONYM, limit=limit)
+        return self._graph.search(predicate=names.SYNONYM, limit=limit)
 
     def merge(self, name: str, into: str) -> Decision:
         """Makes two entities one, which keeps the id and name of the second."""

@@ -1,5 +1,6 @@
 """From the model's triples in passages to a document's statements: asserted and normalised."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -7,13 +8,14 @@ from extractors.triples import Extraction, Triple, likeliest
 from extractors.triples import Mention as Span
 from graph.model import AssertedMention, Mention, Statement
 from kg_builder import abbreviations, inserts, names
-from kg_builder.assertion import Verdict, assess, assess_mention, without_denial
+from kg_builder.assertion import Verdict, assess, assess_mention, is_side_effect, without_denial
 from kg_builder.documents import Document
 from kg_builder.folding import fold
 from kg_builder.passages import Passage
 from kg_builder.records import family_history
 
 _SIGN = "症状"
+_ENGLISH = re.compile("[^一-鿿]{40,}")  # an abstract or an address, not a list item such as MRI
 
 Found = tuple[tuple[Statement, ...], tuple[AssertedMention, ...]]
 
@@ -93,6 +95,8 @@ def _once(found: Iterable[Statement]) -> tuple[Statement, ...]:
 def _statements(
     passage: Passage, triples: Sequence[Triple], long_forms: dict[str, str]
 ) -> Iterator[Statement]:
+    if _ENGLISH.fullmatch(passage.text, passage.body):
+        return
     for triple in triples:
         ends = [_undenied(passage, m) for m in (triple.subject, triple.object)]
         spans = [(m.start, m.end) for m in ends]
@@ -101,9 +105,12 @@ def _statements(
         # A triple that lies wholly in the context would come again with every passage under it.
         if not (own and subject and object_) or subject.entity == object_.entity:
             continue
-        verdict = assess(
-            passage.text, spans[0], triple.predicate, spans[1], passage.headings, passage.lead_in
-        )
+        if triple.predicate == names.SYNONYM and len(own) == 1 and not _renames(passage, own[0]):
+            continue
+        claim = passage.text, spans[0], triple.predicate, spans[1]
+        if is_side_effect(*claim, (*passage.headings[-1:], passage.lead_in)):
+            continue
+        verdict = assess(*claim, passage.headings, passage.lead_in)
         if triple.predicate in names.SYMMETRIC and subject.entity > object_.entity:
             subject, object_ = object_, subject
         yield _statement(
@@ -134,6 +141,11 @@ def _statement(
         page=passage.page(max(own)[0]),
         symmetric=predicate in names.SYMMETRIC,
     )
+
+
+def _renames(passage: Passage, span: tuple[int, int]) -> bool:
+    """The model offers any name near a bracket as a synonym of the topic."""
+    return bool(names.RENAMING.search(passage.text[passage.body : span[0]]))
 
 
 def _undenied(passage: Passage, span: Span) -> Span:

@@ -184,7 +184,7 @@ def test_a_mistake_in_a_recipe_is_named_before_training(folder, tmp_path):
         ("heads = 1", "heads = 1\ndistil = false", "of no use with distil = false"),
         ("layers = [1]", "layers = [5]", "that its teacher lacks"),
     ]:
-        (tmp_path / "recipe.toml").write_text(good.replace(before, after))
+        (tmp_path / "recipe.toml").write_text(good.replace(before, after, 1))
         result = CliRunner().invoke(
             main, ["train", "recipe.toml", "--data", str(folder), "-o", "m"]
         )

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kg_builder.assertion import Verdict, assess, assess_mention, without_denial
+from kg_builder.assertion import Verdict, assess, assess_mention, is_side_effect, without_denial
 
 LINES = Path(__file__).with_name("assertion_cases.tsv").read_text("utf-8").splitlines()
 CASES = list(csv.DictReader(LINES[1:], delimiter="\t", restval=""))
@@ -89,3 +89,17 @@ def test_cue_and_limit_are_quoted_from_the_text(pieces, data):
 def test_a_denial_is_cut_off_a_sign(mention, name):
     text = f"患者{mention}。"
     assert text[slice(*without_denial(text, (2, 2 + len(mention))))] == name
+
+
+@pytest.mark.parametrize(
+    ("text", "heading", "expected"),
+    [
+        ("痛风@常见不良反应：腹泻。", "治疗", True),
+        ("痛风@可见腹泻。", "药物的副作用", True),
+        ("痛风@本药不良反应少。患者可有腹泻。", "治疗", False),
+        ("痛风@可见腹泻。", "症状", False),
+    ],
+)
+def test_a_side_effect_is_no_sign_of_the_disease(text, heading, expected):
+    sign = text.index("腹泻"), text.index("腹泻") + 2
+    assert is_side_effect(text, (0, 2), "临床表现", sign, [heading]) == expected

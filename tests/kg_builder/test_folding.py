@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kg_builder.folding import fold
+from kg_builder.folding import fold, wide_punctuation
 
 
 @pytest.mark.parametrize(
@@ -31,3 +31,7 @@ def test_simplified_text_and_its_punctuation_stay(text):
 def test_folding_keeps_the_length_and_is_final(text):
     assert len(fold(text)) == len(text)
     assert fold(fold(text)) == fold(text)
+
+
+def test_the_model_reads_punctuation_in_one_width():
+    assert wide_punctuation("检查:滴度1:80,血沉(ESR);") == "检查：滴度1:80，血沉（ESR）；"

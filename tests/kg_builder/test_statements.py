@@ -1,0 +1,28 @@
+import pytest
+
+from extractors.triples import Extraction, Mention, Triple
+from kg_builder.passages import cut
+from kg_builder.reading import read_bytes
+from kg_builder.statements import statements_of
+
+
+@pytest.mark.parametrize(
+    ("sentence", "predicate", "name", "expected"),
+    [
+        ("又称历节风。", "同义词", "历节风", [("历节风", "affirmed")]),
+        ("可并发肾病（CKD）。", "同义词", "CKD", []),
+        ("MRI", "影像学检查", "MRI", [("磁共振成像", "affirmed")]),
+        ("Department of Radiology, MRI unit, First Hospital", "影像学检查", "MRI", []),
+        ("患者无咳嗽。", "临床表现", "无咳嗽", [("咳嗽", "negated")]),
+        ("常见不良反应：腹泻。", "临床表现", "腹泻", []),
+    ],
+)
+def test_what_becomes_of_a_triple_about_the_topic(sentence, predicate, name, expected):
+    (part,) = read_bytes("a.md", f"# 痛风\n\n{sentence}".encode())
+    (passage,) = cut(part.document)
+    start = passage.text.index(name)
+    ends = Mention(0, 2, "疾病", 1), Mention(start, start + len(name), "症状", 1)
+    extraction = Extraction(ends, (Triple(ends[0], predicate, ends[1], 0.9),))
+    found = statements_of(part.document, [passage], [extraction])
+    others = [(m.name, s.assertion) for s in found for m in (s.subject, s.object) if m.start > 2]
+    assert others == expected
