@@ -94,10 +94,8 @@ class KnowledgeGraph:
         """Named by its file, in place of an earlier one of that name."""
         from kg_builder.vocabularies import read_vocabulary
 
-        terms, name = (
-            read_vocabulary(_path(path)),
-            os.fsencode(_path(path).name).decode(errors="replace"),
-        )
+        file = _path(path)
+        terms, name = read_vocabulary(file), os.fsencode(file.name).decode(errors="replace")
         curating.put_vocabulary(self.store, name, terms)
         return Vocabulary(name, len(terms))
 

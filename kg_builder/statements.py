@@ -25,8 +25,7 @@ def statements_of(
 ) -> tuple[Statement, ...]:
     """In the order of the text. A sentence states a fact once, however many passages read it."""
     read = list(zip(passages, extractions, strict=True))
-    long_forms = _long_forms(document, read)
-    return _once(s for passage, e in read for s in _statements(passage, e.triples, long_forms))
+    return _all_statements(read, _long_forms(document, read))
 
 
 def of_insert(
@@ -72,7 +71,7 @@ def of_record(
             if (mention := _mention(passage, span, long_forms)) and of_patient(mention):
                 verdict = assess_mention(passage.text, (span.start, span.end))
                 mentions[mention.start] = AssertedMention(mention, verdict.assertion, verdict.cue)
-    statements = statements_of(record, passages, extractions)
+    statements = _all_statements(read, long_forms)
     return (
         tuple(s for s in statements if of_patient(s.subject, s.object)),
         tuple(mentions[start] for start in sorted(mentions)),
@@ -82,6 +81,12 @@ def of_record(
 def _long_forms(document: Document, read: Sequence[tuple[Passage, Extraction]]) -> dict[str, str]:
     mentions = (p.locate(m.start, m.end) for p, found in read for m in found.mentions)
     return abbreviations.resolve(fold(document.text), filter(None, mentions))
+
+
+def _all_statements(
+    read: Sequence[tuple[Passage, Extraction]], long_forms: dict[str, str]
+) -> tuple[Statement, ...]:
+    return _once(s for passage, e in read for s in _statements(passage, e.triples, long_forms))
 
 
 def _once(found: Iterable[Statement]) -> tuple[Statement, ...]:

@@ -8,7 +8,8 @@ from extractors.training.recipe import Recipe
 def card(recipe: Recipe, config: ModelConfig, held_out: Score | None) -> str:
     sources = ", ".join(f"`{source.path.name}`" for source in recipe.data)
     shape = f"{config.encoder.get('num_hidden_layers')} layers"
-    for student in recipe.students[-1:]:
+    if recipe.students:
+        student = recipe.students[-1]
         shape += f" pruned to {student.heads} heads and {student.feed_forward} feed-forward units"
         shape += ", distilled" if student.distil else ""
     scores = (
