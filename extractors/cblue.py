@@ -1,4 +1,4 @@
-"""CBLUE's JSON Lines: fully labelled (`spo_list`), partly labelled (`pairs`) or bare `text`."""
+"""CBLUE's JSON Lines: labelled fully (`spo_list`), partly (`pairs`, `judged`) or not at all."""
 
 import gzip
 import json
@@ -28,10 +28,11 @@ class Example:
     text: str
     labels: tuple[Label, ...] = ()
     complete_for: frozenset[str] | None = frozenset()
+    refuted: tuple[Label, ...] = ()
 
 
 def read_examples(path: Path) -> list[Example]:
-    """Partly labelled lines count as complete for the predicates that such lines name."""
+    """Lines with `pairs` count as complete for the predicates that such lines name."""
     try:
         with (gzip.open if path.suffix == ".gz" else open)(
             path, "rt", encoding="utf-8-sig"
@@ -49,19 +50,24 @@ def read_examples(path: Path) -> list[Example]:
         except (ValueError, KeyError, TypeError) as error:
             cause = f"no {error} key" if isinstance(error, KeyError) else error
             raise ExtractorError(f"{path}, line {number}: not a CBLUE line ({cause})") from error
-    partial = [example for example in examples if example.complete_for is not None]
-    named = frozenset(p for e in partial for label in e.labels for p in label.predicates)
-    return [
-        replace(e, complete_for=named) if e.labels and e.complete_for is not None else e
-        for e in examples
-    ]
+    named = frozenset(predicate for e in examples for predicate in e.complete_for or ())
+    return [replace(e, complete_for=named) if e.complete_for else e for e in examples]
 
 
 def _example(line: dict[str, Any]) -> Example:
     text = _string(line["text"])
     if "spo_list" in line:
         return Example(text, tuple(map(_full_label, line["spo_list"])), None)
-    return Example(text, tuple(map(_partial_label, line.get("pairs", ()))))
+    if "judged" in line:
+        held, refuted = (
+            tuple(
+                _full_label(triple) for triple in line["judged"] if _flag(triple["holds"]) == side
+            )
+            for side in (True, False)
+        )
+        return Example(text, held, refuted=refuted)
+    labels = tuple(map(_partial_label, line.get("pairs", ())))
+    return Example(text, labels, frozenset(p for label in labels for p in label.predicates))
 
 
 def _full_label(spo: dict[str, Any]) -> Label:
@@ -86,6 +92,12 @@ def _value(slot: Any) -> Any:
 def _string(value: object) -> str:
     if not isinstance(value, str):
         raise TypeError(f"expected text, found {value!r}")
+    return value
+
+
+def _flag(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise TypeError(f"expected true or false, found {value!r}")
     return value
 
 

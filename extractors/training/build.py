@@ -8,7 +8,7 @@ from pathlib import Path
 
 import transformers
 
-from extractors.cblue import Example, read_examples
+from extractors.cblue import Example
 from extractors.errors import ExtractorError
 from extractors.extractor import Extractor
 from extractors.folder import CARD, FILES
@@ -17,16 +17,19 @@ from extractors.scoring import compare, score
 from extractors.training.calibration import calibrate
 from extractors.training.card import card
 from extractors.training.export import export
+from extractors.training.labels import Sentence
 from extractors.training.loop import Report, Stage
 from extractors.training.pruning import check_shapes
 from extractors.training.recipe import Recipe, Student, read_recipe
+from extractors.training.standoff import add_labels
 from extractors.training.start import new_network
 from extractors.training.student import train_student
 from extractors.training.teacher import (
     Corpus,
-    align,
+    epoch,
     fingerprint,
     read_corpus,
+    read_sources,
     train_teacher,
 )
 
@@ -53,16 +56,11 @@ def build(
     corpus = read_corpus(recipe, data)
     network = new_network(recipe, corpus.schema, device)
     check_shapes(network.encoder.config, recipe.students)
-    kept_back = {example.text for example in corpus.held_out}
-    unlabelled = [
-        align([Example(text) for text in texts if text not in kept_back], corpus.tokenizer)
-        for texts in (_unlabelled(s, data, passages, recipe.seed) for s in recipe.students)
-    ]
+    lessons = [_sentences(s, corpus, data, passages, recipe.seed) for s in recipe.students]
 
     train_teacher(network, recipe, corpus, checkpoints, report)
-    labelled = corpus.sentences
-    for number, (student, more) in enumerate(zip(recipe.students, unlabelled, strict=True), 1):
-        corpus = replace(corpus, sentences=labelled + more)
+    for number, (student, sentences) in enumerate(zip(recipe.students, lessons, strict=True), 1):
+        corpus = replace(corpus, sentences=sentences)
         so_far = recipe.model_copy(update={"students": recipe.students[:number]})
         mark = fingerprint(so_far.model_dump_json(exclude={"about"}), corpus.sentences)
         checkpoint = checkpoints / f"student-{number}.pt"
@@ -79,17 +77,23 @@ def build(
     report("exporting", 1, 1, None)
 
 
-def _unlabelled(student: Student, data: Path, passages: Passages, seed: int) -> list[str]:
-    texts = [example.text for path in student.unlabelled for example in read_examples(data / path)]
+def _sentences(
+    student: Student, corpus: Corpus, data: Path, passages: Passages, seed: int
+) -> list[Sentence]:
+    sources = read_sources(student.data, data)
     for documents in student.documents:
         found = [
-            text
+            Example(text)
             for name, own in passages(data / documents.path)
             if Path(name).stem not in documents.exclude
             for text in own
         ]
-        texts += random.Random(seed).sample(found, min(len(found), documents.passages))
-    return texts
+        found = add_labels(found, documents.labels) if documents.labels else found
+        drawn = random.Random(seed).sample(found, min(len(found), documents.passages))
+        chosen = dict.fromkeys([*(example for example in found if example.complete_for), *drawn])
+        sources.append((list(chosen), documents.repeat))
+    shared = [] if student.data else corpus.sentences
+    return shared + epoch(sources, corpus.held_out, corpus.tokenizer)
 
 
 def _finish(network: JointNetwork, recipe: Recipe, corpus: Corpus, folder: Path) -> None:

@@ -6,12 +6,14 @@ from extractors.training.recipe import Recipe
 
 
 def card(recipe: Recipe, config: ModelConfig, held_out: Score | None) -> str:
-    sources = ", ".join(f"`{source.path.name}`" for source in recipe.data)
+    files = [s.path for own in (recipe, *recipe.students) for s in own.data]
+    files += [documents.path for student in recipe.students for documents in student.documents]
+    sources = ", ".join(dict.fromkeys(f"`{file.name}`" for file in files))
     shape = f"{config.encoder.get('num_hidden_layers')} layers"
     if recipe.students:
         student = recipe.students[-1]
         shape += f" pruned to {student.heads} heads and {student.feed_forward} feed-forward units"
-        shape += ", distilled" if student.distil else ""
+        shape += ", distilled" if any(s.distil for s in recipe.students) else ""
     scores = (
         "No sentences were held out, so there is no score, and confidence is not calibrated."
         if held_out is None

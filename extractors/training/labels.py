@@ -1,7 +1,8 @@
 """The loss on labelled sentences, whose labels may be partial in two ways.
 
 A label may give its predicate only up to a group, and a sentence may be labelled only for some
-predicates. Both are handled by maximising the likelihood of all that the labels leave possible.
+predicates, or only for the triples that someone judged. Both are handled by maximising the
+likelihood of all that the labels leave possible.
 """
 
 import re
@@ -40,7 +41,7 @@ class Sentence:
                 for match in re.finditer(re.escape(text), tokens.text)
                 if text and match.start() in firsts and match.end() in lasts
             ]
-            for label in example.labels
+            for label in (*example.labels, *example.refuted)
             for text in (label.subject, label.object)
         }
         every = [span for spans in found.values() for span in spans]
@@ -112,43 +113,50 @@ def allowed_spans(batch: Sequence[Sentence], like: Tensor) -> Tensor:
 
 def label_loss(batch: Sequence[Sentence], scores: Scores, schema: Schema) -> Tensor:
     """Summed over the batch. An unlabelled sentence adds nothing."""
-    return _span_loss(batch, scores) + _pair_loss(batch, scores, schema)
+    return _span_loss(batch, scores, schema) + _pair_loss(batch, scores, schema)
 
 
-def _span_loss(batch: Sequence[Sentence], scores: Scores) -> Tensor:
-    target, weight = torch.zeros_like(scores.spans), allowed_spans(batch, scores.spans).float()
+def _known_predicates(batch: Sequence[Sentence], schema: Schema) -> Flags:
+    """[batch, predicate]: whether a missing label is a true negative."""
+    sets = (sentence.example.complete_for for sentence in batch)
+    return np.array([[own is None or p in own for p in schema.predicates] for own in sets])
+
+
+def _span_loss(batch: Sequence[Sentence], scores: Scores, schema: Schema) -> Tensor:
+    target = torch.zeros_like(scores.spans)
     for row, sentence in enumerate(batch):
-        weight[row] *= sentence.example.complete_for != frozenset()
+        labelled = {text for x in sentence.example.labels for text in (x.subject, x.object)}
         for name in sentence.names:
             for first, last in name.spans:
-                target[row, first, last] = 1.0
-    partial = torch.tensor(
-        [s.example.complete_for is not None for s in batch], device=target.device
-    )
+                target[row, first, last] = float(name.text in labelled)
+    covered = torch.from_numpy(_known_predicates(batch, schema).mean(1)[:, None, None]).to(target)
+    # A labelling of a few predicates says nothing of the spans that it leaves out.
+    weight = torch.where(covered >= 0.5, allowed_spans(batch, scores.spans), target)
     # A partial labelling shows a name with probability sigmoid(a) * sigmoid(b); this is its logit.
     a, b = scores.spans, scores.labelled_spans
     shown = -torch.stack([-a, -b, -a - b]).logsumexp(0)
-    logits = torch.where(partial[:, None, None], shown, a)
+    logits = torch.where((covered >= 0.5) & (covered < 1), shown, a)
     return functional.binary_cross_entropy_with_logits(logits, target, weight, reduction="sum")
 
 
 def _pair_loss(batch: Sequence[Sentence], scores: Scores, schema: Schema) -> Tensor:
     """With independent sigmoids, -log P(exactly one of a group) = Σ softplus - logsumexp(group)."""
     known = np.zeros(scores.pairs.shape, dtype=bool)
+    known[:] = _known_predicates(batch, schema)[:, None, None, :]
     cells, groups, typed, types = [], [], [], []
     for row, sentence in enumerate(batch):
-        complete_for = sentence.example.complete_for
-        known[row] = [complete_for is None or p in complete_for for p in schema.predicates]
         slots = {name.text: slot for slot, name in enumerate(sentence.names)}
-        for label in dict.fromkeys(sentence.example.labels):
+        for label in dict.fromkeys((*sentence.example.labels, *sentence.example.refuted)):
             group = [predicate in label.predicates for predicate in schema.predicates]
             ends = slots.get(label.subject), slots.get(label.object)
             if None in ends or ends[0] == ends[1] or not any(group):
                 continue
-            cells.append((row, *ends))
-            groups.append(group)
-            typed += [(row, slot) for slot in ends]
-            types += _possible_types(label, schema)
+            known[row, ends[0], ends[1]] |= group
+            if label not in sentence.example.refuted:
+                cells.append((row, *ends))
+                groups.append(group)
+                typed += [(row, slot) for slot in ends]
+                types += _possible_types(label, schema)
     device = scores.pairs.device
     counted = torch.from_numpy(known).to(device) & scores.real_pairs()[..., None]
     loss = (functional.softplus(scores.pairs) * counted).sum()

@@ -48,6 +48,9 @@ def prune(
     encoder: Any = student.encoder
     layers = [_layers(student)[index] for index in shape.layers]
     head_width = layers[0].attention.self.attention_head_size
+    sizes = layers[0].attention.self.query.weight.shape[0], layers[0].output.dense.weight.shape[1]
+    if layers == list(_layers(student)) and sizes == (shape.heads * head_width, shape.feed_forward):
+        return student
     for layer, (heads, units) in zip(layers, _ranks(student, layers, sample, schema), strict=True):
         first_channels = heads.topk(shape.heads).indices.sort().values * head_width
         channels = (first_channels[:, None] + torch.arange(head_width).to(first_channels)).flatten()

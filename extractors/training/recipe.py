@@ -11,6 +11,8 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     ValidationError,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 
@@ -24,6 +26,12 @@ class _Table(BaseModel):
 class Source(_Table):
     path: Path
     repeat: PositiveInt = 1  # times in each epoch
+    labels: Path | None = None  # stand-off labels that complete the file's own
+
+    @field_validator("labels")
+    @classmethod
+    def _beside_the_recipe(cls, path: Path | None, info: ValidationInfo) -> Path | None:
+        return info.context / path if path and info.context else path
 
 
 class Schedule(_Table):
@@ -35,11 +43,10 @@ class Schedule(_Table):
     frozen_layers: int = Field(default=0, ge=0)
 
 
-class Documents(_Table):
-    """A sample of the passages that an ingest would cut from these documents."""
+class Documents(Source):
+    """Of the passages that an ingest would cut: those that `labels` lists, and some at random."""
 
-    path: Path
-    passages: PositiveInt
+    passages: int = Field(default=0, ge=0)
     exclude: list[str] = []  # file names without their endings
 
 
@@ -50,12 +57,12 @@ class Student(Schedule):
     heads: PositiveInt
     feed_forward: PositiveInt
     distil: bool = True  # false: learn from the labels alone, which suits a briefly trained teacher
-    unlabelled: list[Path] = []
+    data: list[Source] = []  # in place of the recipe's; a file may be unlabelled
     documents: list[Documents] = []
 
     @model_validator(mode="after")
     def _has_a_teacher_for_unlabelled_text(self) -> Self:
-        if not self.distil and (self.unlabelled or self.documents):
+        if not self.distil and any(documents.passages for documents in self.documents):
             raise ValueError("unlabelled text is of no use with distil = false")
         return self
 
@@ -74,7 +81,8 @@ class Recipe(_Table):
 
 def read_recipe(path: Path) -> Recipe:
     try:
-        return Recipe.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return Recipe.model_validate(tables, context=path.absolute().parent)
     except OSError as error:
         raise ExtractorError(f"{path}: {error.strerror}") from error
     except ValidationError as error:

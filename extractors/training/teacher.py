@@ -16,8 +16,11 @@ from extractors.schema import Schema
 from extractors.tokens import MAX_TOKENS, windows
 from extractors.training.labels import Sentence, label_loss, score
 from extractors.training.loop import Report, Stage, fit
-from extractors.training.recipe import Recipe
+from extractors.training.recipe import Recipe, Source
+from extractors.training.standoff import add_labels
 from extractors.training.start import earlier_model, new_tokenizer
+
+Repeated = tuple[list[Example], int]  # a file's examples, and their times in an epoch
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,19 +32,29 @@ class Corpus:
 
 
 def read_corpus(recipe: Recipe, data: Path) -> Corpus:
-    sources = [(read_examples(data / source.path), source.repeat) for source in recipe.data]
+    sources = read_sources(recipe.data, data)
     full = [e for examples, _ in sources for e in examples if e.complete_for is None]
     earlier = earlier_model(recipe)
     schema = ModelConfig.read(earlier).schema if earlier and not full else Schema.of(full)
     if recipe.held_out >= max(len(full), 1):
         raise ExtractorError(f"held_out must be below the {len(full)} fully labelled sentences")
     held_out = random.Random(recipe.seed).sample(full, recipe.held_out)
-    kept_back = {example.text for example in held_out}
     tokenizer = new_tokenizer(recipe)
-    sentences = []
+    return Corpus(schema, tokenizer, epoch(sources, held_out, tokenizer), held_out)
+
+
+def read_sources(sources: Sequence[Source], data: Path) -> list[Repeated]:
+    read = ((source, read_examples(data / source.path)) for source in sources)
+    return [(add_labels(own, s.labels) if s.labels else own, s.repeat) for s, own in read]
+
+
+def epoch(
+    sources: Sequence[Repeated], held_out: Sequence[Example], tokenizer: Tokenizer
+) -> list[Sentence]:
+    kept_back, sentences = {example.text for example in held_out}, []
     for examples, repeat in sources:
         sentences += align([e for e in examples if e.text not in kept_back], tokenizer) * repeat
-    return Corpus(schema, tokenizer, sentences, held_out)
+    return sentences
 
 
 def align(examples: Sequence[Example], tokenizer: Tokenizer) -> list[Sentence]:
@@ -58,7 +71,7 @@ def align(examples: Sequence[Example], tokenizer: Tokenizer) -> list[Sentence]:
 
 
 def fingerprint(settings: str, sentences: Sequence[Sentence]) -> str:
-    texts = [(sentence.example.text, sentence.example.labels) for sentence in sentences]
+    texts = [(s.example.text, s.example.labels, s.example.refuted) for s in sentences]
     return hashlib.sha256(repr((settings, texts)).encode()).hexdigest()
 
 

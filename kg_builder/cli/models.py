@@ -56,6 +56,7 @@ def train(recipe: Path, output: Path, data: Path | None, checkpoints: Path | Non
 
 
 def _passages(path: Path) -> Iterator[tuple[str, list[str]]]:
+    from kg_builder.folding import wide_punctuation
     from kg_builder.passages import cut
     from kg_builder.reading import find_files, read_file
 
@@ -63,7 +64,7 @@ def _passages(path: Path) -> Iterator[tuple[str, list[str]]]:
         for part in read_file(file):
             if part.document:
                 name = part.key.removeprefix("!") or file.name
-                yield name, [passage.text for passage in cut(part.document)]
+                yield name, [wide_punctuation(passage.text) for passage in cut(part.document)]
             elif file == path and not part.key:
                 raise KgError(f"{file}: {part.error}")
 

@@ -10,6 +10,7 @@ LINES = """\ufeff{"text": "甲", "spo_list": [{"subject": "a ", "predicate": "p"
 {"text": "乙", "pairs": [{"subject": "a", "object": "b", "predicate_one_of": ["p", "q"]}]}
 {"text": "丙", "pairs": [{"subject": "a", "object": "b", "predicate_one_of": ["r"]}]}
 {"text": "丁"}
+{"text": "戊", "judged": [{"subject": "a", "predicate": "s", "object": "b", "holds": true}, {"subject": "b", "predicate": "s", "object": "a", "holds": false}]}
 """  # noqa: E501
 
 
@@ -20,6 +21,7 @@ def test_full_partial_and_bare_lines(tmp_path):
         Example("乙", (Label("a", ("p", "q"), "b"),), frozenset("pqr")),
         Example("丙", (Label("a", ("r",), "b"),), frozenset("pqr")),
         Example("丁", (), frozenset()),
+        Example("戊", (Label("a", ("s",), "b"),), frozenset(), (Label("b", ("s",), "a"),)),
     ]
 
 

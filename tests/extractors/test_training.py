@@ -14,8 +14,9 @@ from extractors.errors import ExtractorError
 from extractors.training import loop
 from extractors.training.labels import label_loss, score
 from extractors.training.recipe import Recipe, read_recipe
+from extractors.training.standoff import key
 from extractors.training.start import new_network
-from extractors.training.teacher import align, read_corpus, train_teacher
+from extractors.training.teacher import align, read_corpus, read_sources, train_teacher
 from kg_builder.cli import main
 
 RECIPE = """
@@ -162,9 +163,10 @@ def test_partial_labels_push_only_what_they_know(folder):
     corpus = read_corpus(recipe, folder)
     network = new_network(recipe, corpus.schema, "cpu")
 
-    def pushes(predicates, complete_for):
+    def pushes(predicates, complete_for, holds=True):
         """Which way the loss moves each predicate's logit, for each order of the two names."""
-        example = Example("痛风可见发热。", (Label("痛风", predicates, "发热"),), complete_for)
+        labels = (Label("痛风", predicates, "发热"),)
+        example = Example("痛风可见发热。", labels * holds, complete_for, labels * (not holds))
         batch = align([example], corpus.tokenizer)
         scores = score(network, batch)
         (slope,) = torch.autograd.grad(label_loss(batch, scores, corpus.schema), scores.pairs)
@@ -174,6 +176,26 @@ def test_partial_labels_push_only_what_they_know(folder):
     assert pushes(("表现",), None) == [[-1, 1], [-1, -1]]
     assert pushes(("表现",), frozenset(["表现"])) == [[0, 1], [0, -1]]
     assert pushes(("用药", "表现"), frozenset(["用药", "表现"])) == [[1, 1], [-1, -1]]
+    assert pushes(("表现",), frozenset()) == [[0, 1], [0, 0]]
+    assert pushes(("表现",), frozenset(), holds=False) == [[0, -1], [0, 0]]
+
+
+def test_stand_off_labels_complete_the_texts_that_they_list(folder, tmp_path):
+    texts = ["肺炎可见咳嗽。", "贫血。", "未列出。"]
+    (tmp_path / "bare.jsonl").write_text("".join(json.dumps({"text": t}) + "\n" for t in texts))
+    listed = f"用药 表现\n{key(texts[0])} 0,2,1,4,6\n{key(texts[1])}\n"
+    (tmp_path / "labels.txt").write_text(listed, encoding="utf-8")
+    source = 'encoder = "bundled"\ndata = [{path = "bare.jsonl", labels = "labels.txt"}]'
+    (tmp_path / "recipe.toml").write_text(source)
+    recipe, both = read_recipe(tmp_path / "recipe.toml"), frozenset(["用药", "表现"])
+    assert read_sources(recipe.data, tmp_path)[0][0] == [
+        Example(texts[0], (Label("肺炎", ("表现",), "咳嗽"),), both),
+        Example(texts[1], (), both),
+        Example(texts[2]),
+    ]
+    (tmp_path / "labels.txt").write_text(listed.replace(",1,", ",7,"), encoding="utf-8")
+    with pytest.raises(ExtractorError, match="not a file of stand-off labels"):
+        read_sources(recipe.data, tmp_path)
 
 
 def test_a_mistake_in_a_recipe_is_named_before_training(folder, tmp_path):
