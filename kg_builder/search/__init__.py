@@ -1,0 +1,1 @@
+"""Search and browsing: from what a user types to facts, with their counts."""
