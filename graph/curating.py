@@ -24,10 +24,11 @@ def drop_vocabulary(store: Store, name: str) -> None:
     _drop(store, "KgVocabulary", "vocabulary", [name])
 
 
-def decide(store: Store, decision: Decision) -> None:
+def decide(store: Store, *decisions: Decision) -> None:
     with _curating(store) as run:
         (last,) = run("MATCH (n:KgDecision) RETURN max(n.number) AS number")
-        rows.put(run, "KgDecision", [{**asdict(decision), "number": (last["number"] or 0) + 1}])
+        numbered = enumerate(decisions, (last["number"] or 0) + 1)
+        rows.put(run, "KgDecision", [{**asdict(d), "number": number} for number, d in numbered])
 
 
 def undo(store: Store, decisions: Collection[str]) -> None:

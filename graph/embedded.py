@@ -16,7 +16,7 @@ import ladybug
 from graph.copying import copy_tables
 from graph.errors import GraphError
 from graph.model import FORMAT
-from graph.store import Row, Run, quoted, require_format
+from graph.store import Ask, Row, Run, quoted, require_format
 
 _BUFFER_POOL = 768 << 20  # Ladybug would take 80% of the machine's memory
 _CHECKPOINT_BYTES = 64 << 20  # a checkpoint takes seconds however little it writes
@@ -29,7 +29,8 @@ _SCHEMA = (
         subject STRING, predicate STRING, object STRING, subject_id STRING, object_id STRING,
         symmetric BOOLEAN, pairs STRING[], made STRING)""",
     """CREATE NODE TABLE Source (id STRING PRIMARY KEY, file STRING, document STRING, error STRING,
-        fingerprint STRING, collection STRING, kind STRING, date STRING, metadata STRING[])""",
+        fingerprint STRING, collection STRING, kind STRING, date STRING, metadata STRING[],
+        `columns` STRING)""",
     """CREATE NODE TABLE Document (id STRING PRIMARY KEY, title STRING, text STRING, kind STRING,
         version STRING, runtime STRING)""",
     """CREATE NODE TABLE Entity (id STRING PRIMARY KEY, name STRING, type STRING, aliases STRING[],
@@ -102,6 +103,11 @@ class EmbeddedStore:
     @contextmanager
     def transaction(self) -> Iterator[Run]:
         with self._writing, self._connection("BEGIN TRANSACTION") as connection:
+            yield lambda query, /, **parameters: list(_rows(connection, query, parameters))
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Ask]:
+        with self._connection("BEGIN TRANSACTION READ ONLY") as connection:
             yield lambda query, /, **parameters: list(_rows(connection, query, parameters))
 
     def declare(self, predicates: Iterable[str]) -> None:

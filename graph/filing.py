@@ -177,7 +177,7 @@ def _tally_entities(
             {
                 "id": entity,
                 "name": name,
-                "type": max(types, key=types.__getitem__),
+                "type": max(filter(None, types), key=types.__getitem__, default="其他"),
                 "aliases": sorted(texts.keys() - {name}),
                 "code": curation.codes.get(entity),
                 "tally": json.dumps(tally, ensure_ascii=False),

@@ -79,6 +79,7 @@ class Source:
     kind: str = ""  # as the user gave it; empty leaves it to the document's sections
     date: str = ""
     metadata: list[str] = field(default_factory=list)  # "column=value"
+    columns: str = ""  # a table's columns as the user named them, as JSON
 
 
 @dataclass(frozen=True, slots=True)

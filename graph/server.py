@@ -1,7 +1,7 @@
 """The Neo4j store, through the official driver."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import neo4j
@@ -10,18 +10,23 @@ from neo4j.graph import Entity, Path
 
 from graph.errors import GraphError, UnavailableError
 from graph.model import FORMAT
-from graph.store import Row, Run, require_format
+from graph.store import Ask, Row, Run, require_format
 
 _SCHEMA = (
     *(
         f"CREATE CONSTRAINT kg_{label.lower()} IF NOT EXISTS FOR (n:{label}) REQUIRE n.id IS UNIQUE"
-        for label in ("KgMeta", "Source", "Document", "Entity", "Statement", "KgDecision")
+        for label in (
+            *("KgMeta", "Source", "Document", "Entity", "Statement", "KgDecision", "KgClaim"),
+        )
     ),
     *(
         f"CREATE INDEX kg_{label.lower()}_{key} IF NOT EXISTS FOR (n:{label}) ON (n.{key})"
         for label, key in [
             ("Source", "file"),
             ("Source", "document"),
+            ("Source", "fingerprint"),
+            ("KgClaim", "file"),
+            ("KgClaim", "job"),
             ("Statement", "document"),
             ("Statement", "fact"),
         ]
@@ -71,6 +76,9 @@ class Neo4jStore:
         with self._errors(), self._driver.session() as session, session.begin_transaction() as tx:
             tx.run(_LOCK).consume()
             yield lambda query, /, **parameters: tx.run(query, parameters).data()
+
+    def snapshot(self) -> AbstractContextManager[Ask]:
+        return self.transaction()
 
     def declare(self, predicates: Iterable[str]) -> None:
         """Neo4j needs no declarations."""

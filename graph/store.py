@@ -12,8 +12,12 @@ Row = dict[str, Any]
 QUERY_SECONDS = 60  # the time limit on a user's Cypher
 
 
-class Run(Protocol):
+class Ask(Protocol):
     def __call__(self, query: str, /, **parameters: Any) -> list[Row]: ...
+
+
+class Run(Ask, Protocol):
+    """Runs the queries of a writing transaction."""
 
 
 class Store(Protocol):
@@ -25,6 +29,9 @@ class Store(Protocol):
 
     def transaction(self) -> AbstractContextManager[Run]:
         """All or nothing, and one at a time, across all processes."""
+
+    def snapshot(self) -> AbstractContextManager[Ask]:
+        """For reading queries that must all see one state. On Neo4j, writers wait meanwhile."""
 
     def declare(self, predicates: Iterable[str]) -> None:
         """Makes these relationship types usable, also by a query that will find none of them."""
