@@ -24,6 +24,7 @@ _LOGS = (".wal", ".wal.checkpoint", ".shadow")  # each belongs to the one file t
 
 _SCHEMA = (
     "CREATE NODE TABLE KgMeta (id STRING PRIMARY KEY, format INT64, revision STRING)",
+    "CREATE NODE TABLE KgChange (id STRING PRIMARY KEY, number INT64, documents STRING[])",
     "CREATE NODE TABLE KgVocabulary (id STRING PRIMARY KEY, size INT64, terms STRING)",
     """CREATE NODE TABLE KgDecision (id STRING PRIMARY KEY, number INT64, action STRING,
         subject STRING, predicate STRING, object STRING, subject_id STRING, object_id STRING,

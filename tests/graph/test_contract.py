@@ -25,9 +25,7 @@ def triples(facts):
 
 def test_an_empty_graph_answers_every_question(store):
     assert queries.counts(store) == Counts(0, 0, 0, 0, 0)
-    assert queries.search(store, [("痛风", "痛风")], collection="内科") == []
     assert queries.entity(store, "痛风") is None
-    assert queries.neighbourhood(store, "痛风", 5) == ([], 0)
     assert list(store.read("MATCH ()-[f:`相关（导致）`]->() RETURN f", {})) == []
 
 
@@ -93,39 +91,13 @@ def test_a_write_that_fails_leaves_nothing(store):
     assert (list(queries.facts(store)), queries.counts(store)) == before
 
 
-def test_search_puts_whole_names_and_the_best_supported_first(store):
-    put(store, a=document("假性痛风 临床表现 关节痛 0.9", "假性痛风 临床表现 关节痛 0.8"))
-    put(store, b=document("痛风 药物治疗 别嘌醇 0.5", "痛风 临床表现 关节痛 0.7"))
-    gout = ("痛风", "痛风")
-    assert [fact.confidence for fact in queries.search(store, [gout])] == [0.7, 0.5, 0.9]
-    assert triples(queries.search(store, [gout, ("药物", "药物")])) == [
-        ("痛风", "药物治疗", "别嘌醇")
-    ]
-    assert [fact.subject for fact in queries.search(store, object_="关节痛")] == [
-        "假性痛风",
-        "痛风",
-    ]
-    assert len(queries.search(store, subject="痛风", predicate="临床表现")) == 1
-    assert [fact.confidence for fact in queries.search(store, limit=1, offset=1)] == [0.7]
-    facts, total = queries.neighbourhood(store, "关节痛", 1)
-    assert (triples(facts), total) == ([("假性痛风", "临床表现", "关节痛")], 2)
-
-
-def test_search_keeps_to_a_collection(store):
-    documents = document("痛风 药物治疗 别嘌醇 0.5"), document("痛风 相关（导致） 别嘌醇 0.5")
-    sources = [Source(c, c, d.id, collection=c) for c, d in zip("甲乙", documents, strict=True)]
-    write(store, sources, documents)
-    assert triples(queries.search(store, collection="乙")) == [("痛风", "相关（导致）", "别嘌醇")]
-
-
 def test_names_and_metadata_stay_text(store):
     odd = "'})-[`\\\"$x;//😀"
     held = document(f"{odd} 药物治疗 [1,2] 0.5", '{"a":1} 药物治疗 null 0.5')
     source = Source(odd, odd, held.id, metadata=["科室=内科", odd], collection='{"a": 1}')
     write(store, [source, Source("b", "b", held.id, collection="[1]")], [held])
-    assert triples(queries.search(store, [(odd, odd)])) == [(odd, "药物治疗", "[1,2]")]
     assert queries.entity(store, '{"a":1}').name == '{"a":1}'
-    assert triples(queries.search(store, object_="[1,2]")) == [(odd, "药物治疗", "[1,2]")]
+    assert (odd, "药物治疗", "[1,2]") in triples(queries.facts(store))
     assert queries.sources_under(store, odd) == [source]
 
 

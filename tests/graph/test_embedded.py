@@ -71,7 +71,7 @@ def test_erasing_clears_removed_text_from_the_files_and_keeps_all_else(tmp_path)
 
 def test_reading_an_absent_graph_creates_nothing(tmp_path):
     with closing(EmbeddedStore(tmp_path / "data" / "graph", read_only=True)) as store:
-        assert queries.search(store) == []
+        assert list(queries.facts(store)) == []
     assert list(tmp_path.iterdir()) == []
 
 
