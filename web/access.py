@@ -3,6 +3,7 @@
 import hmac
 import secrets
 from ipaddress import ip_address
+from typing import Annotated
 from urllib.parse import urlsplit
 
 from apiflask import APIFlask, abort
@@ -12,19 +13,22 @@ from pydantic import BaseModel, Field, SecretStr
 
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:;"
         " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "no-referrer",
+    "Referrer-Policy": "same-origin",  # with no-referrer, a form's Origin is null
     "X-Content-Type-Options": "nosniff",
 }
 _OPEN = {"static", "healthz", "sign_in"}
 
 
+OwnUrl = Annotated[str, Field(pattern=r"^/([a-z?][!-~]*)?$")]  # //host and /\host leave the site
+
+
 class SignIn(BaseModel):
     token: str = ""
-    next: str = Field("/", pattern=r"^/([a-z?][!-~]*)?$")  # //host and /\host leave the site
+    next: OwnUrl = "/"
 
 
 def is_loopback(host: str) -> bool:
@@ -38,6 +42,7 @@ def protect(app: APIFlask, token: SecretStr | None, loopback: bool) -> None:
     app.after_request(_add_headers)
     if loopback:
         app.before_request(_require_own_host)
+    app.before_request(_refuse_forgery)
     if token:
         _require_token(app, token)
 
@@ -56,6 +61,19 @@ def _require_own_host() -> None:
         host = None
     if not is_loopback(host or ""):
         abort(400, "The Host header must be localhost or a loopback address.")
+
+
+def is_from_elsewhere() -> bool:
+    """Whether a page of another origin made the browser send this. Programs send neither header."""
+    if site := request.headers.get("Sec-Fetch-Site"):  # only sent to loopback, or over TLS
+        return site not in ("same-origin", "none")
+    origin = request.headers.get("Origin")
+    return origin is not None and origin.partition("://")[2] != request.host
+
+
+def _refuse_forgery() -> None:
+    if request.method not in ("GET", "HEAD", "OPTIONS") and is_from_elsewhere():
+        abort(403, "A page of another site sent this request.")
 
 
 def _require_token(app: APIFlask, token: SecretStr) -> None:

@@ -1,7 +1,10 @@
-"""An ingest that runs while the site answers."""
+"""Ingests that run while the site answers, one after the other."""
 
 import threading
-from collections.abc import Sequence
+import traceback
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -16,33 +19,46 @@ from kg_builder.knowledge_graph import KnowledgeGraph
 if TYPE_CHECKING:
     from kg_builder.ingestion import Report
 
+Job = Callable[[Callable[["Report"], None]], "Report"]  # it takes the progress callback
+
 
 @dataclass(frozen=True, slots=True)
 class Progress:
-    """`error` is what ended the ingest early. A document that fails does not end it."""
+    """Of all the ingests since the server was last idle.
+
+    `error` is what ended one early. A document that fails does not end it.
+    """
 
     running: bool = False
     files: int = 0
     files_done: int = 0
+    ingested: int = 0
+    unchanged: int = 0
+    failed: int = 0
     error: str = ""
-
-
-class _ClosingError(Exception):
-    pass
 
 
 class BackgroundIngest:
     def __init__(self, graph: KnowledgeGraph) -> None:
         self.progress = Progress()  # replaced whole, so that readers need no lock
         self._graph = graph
+        self._lock = threading.Lock()
+        self._waiting: deque[tuple[Job, int, Future[Report]]] = deque()
         self._thread: threading.Thread | None = None
         self._closing = False
-        self._failures_told = 0
 
-    def start(self, paths: Sequence[str]) -> None:
-        self.progress, self._failures_told = Progress(running=True), 0
-        self._thread = threading.Thread(target=self._run, args=paths, daemon=True)
-        self._thread.start()
+    def submit(self, job: Job, files: int = 0) -> "Future[Report]":
+        """`files` is how many it is thought to have, until it has counted them."""
+        future: Future[Report] = Future()
+        with self._lock:
+            self._waiting.append((job, files, future))
+            if self.progress.running:
+                self.progress = replace(self.progress, files=self.progress.files + files)
+            else:
+                self.progress = Progress(running=True, files=files)
+                self._thread = threading.Thread(target=self._work, daemon=True)
+                self._thread.start()
+        return future
 
     def close(self) -> None:
         """Waits for the batches in work here. Those in a broker's queue may wait for ever."""
@@ -51,31 +67,55 @@ class BackgroundIngest:
             _say("Stopping the ingest; the same command resumes it")
             self._thread.join()
 
-    def _run(self, *paths: str) -> None:
-        try:
-            report = self._graph.ingest(*paths, progress=self._update)
-            _say(
-                f"Ingest done in {report.seconds} s: {report.ingested} ingested,"
-                f" {report.unchanged} unchanged, {report.failed} failed,"
-                f" {report.statements} statements"
-            )
-        except _ClosingError:
-            pass
-        except Exception as error:
-            self.progress = replace(self.progress, error=str(error) or repr(error))
-            if not isinstance(error, KgError | GraphError | ExtractorError | OSError):
-                raise
-            _say(f"Ingest stopped: {error}")
-        finally:
-            self.progress = replace(self.progress, running=False)
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                if not self._waiting:
+                    self.progress = replace(self.progress, running=False)
+                    return
+                job, files, future = self._waiting.popleft()
+            try:
+                future.set_result(self._run(job, files))
+            except Exception as error:
+                future.set_exception(error)
+                self._fail(error)
 
-    def _update(self, report: "Report") -> None:
-        self.progress = Progress(True, report.files, report.files_done)
-        for failure in report.failures[self._failures_told :]:
-            _say(f"{failure.source}: {failure.error}")
-        self._failures_told = len(report.failures)
+    def _run(self, job: Job, files: int) -> "Report":
+        counted = {"files": files, "files_done": 0, "ingested": 0, "unchanged": 0, "failed": 0}
+        failures_told = 0
+
+        def update(report: "Report") -> None:
+            nonlocal failures_told
+            with self._lock:
+                for name, before in counted.items():
+                    counted[name] = getattr(report, name)
+                    total = getattr(self.progress, name) + counted[name] - before
+                    self.progress = replace(self.progress, **{name: total})
+            for failure in report.failures[failures_told:]:
+                _say(f"{failure.source}: {failure.error}")
+            failures_told = len(report.failures)
+            self._stop_if_closing()
+
+        self._stop_if_closing()
+        report = job(update)
+        _say(
+            f"Ingest done in {report.seconds} s: {report.ingested} ingested,"
+            f" {report.unchanged} unchanged, {report.failed} failed,"
+            f" {report.statements} statements"
+        )
+        return report
+
+    def _stop_if_closing(self) -> None:
         if self._closing:
-            raise _ClosingError
+            raise KgError("the server is stopping; the same command resumes the ingest")
+
+    def _fail(self, error: Exception) -> None:
+        with self._lock:
+            self.progress = replace(self.progress, error=str(error) or repr(error))
+        if not isinstance(error, KgError | GraphError | ExtractorError | OSError):
+            traceback.print_exception(error)
+        elif not self._closing:
+            _say(f"Ingest stopped: {error}")
 
 
 def _say(line: str) -> None:

@@ -38,7 +38,7 @@ def run(settings: Settings, paths: Sequence[str], host: str, port: int) -> None:
         shown = f"[{address}]" if ":" in address else address
         click.echo(f"Serving on http://{shown}:{port}/ (Ctrl-C stops it)", err=True)
         if paths:
-            ingest.start(paths)
+            ingest.submit(lambda progress: graph.ingest(*paths, progress=progress))
         server.run()
         server.close()
 
