@@ -30,6 +30,8 @@ class Settings(BaseSettings):
     neo4j_password: SecretStr = SecretStr("")
     broker_url: SecretStr | None = None
     token: SecretStr | None = None
+    query_seconds: float = Field(60, ge=0.001, le=86_400)
+    query_megabytes: int = Field(2048, ge=256)
 
     @property
     def graph_file(self) -> Path:

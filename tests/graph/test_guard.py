@@ -32,7 +32,7 @@ REFUSED = [
 @pytest.mark.parametrize("query", REFUSED)
 def test_all_but_reading_is_refused(query):
     with pytest.raises(GraphError, match=r"^refused"):
-        checked(query)
+        checked(query, {})
 
 
 @pytest.fixture

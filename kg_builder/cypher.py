@@ -1,0 +1,137 @@
+"""Users' queries run in a child process, so that no query can stall, fill or crash this one."""
+
+import json
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from graph.cypher.results import CHARACTERS, ROWS, QueryError, Result
+from graph.errors import GraphError
+from graph.guard import checked
+from graph.store import Store
+from kg_builder.child import Child, CrashError
+from kg_builder.settings import Settings
+
+_AT_ONCE = 2  # more would let runaway queries take all of the site's threads
+_WAIT_SECONDS = 5
+_OPEN_SECONDS = 120  # Ladybug replays its log
+_Stamp = tuple[int, int, int] | None
+
+
+class Sandbox:
+    """Safe to share between threads. A child is kept for the next query until the graph changes."""
+
+    def __init__(self, settings: Settings, store: Store) -> None:
+        self._settings, self._store = settings, store
+        self._turns = threading.Semaphore(_AT_ONCE)
+        self._idle: list[tuple[Child, list[_Stamp]]] = []
+
+    def run(
+        self, query: str, parameters: Mapping[str, Any] | None = None, limit: int = ROWS
+    ) -> Result:
+        if limit < 1:
+            raise QueryError("the limit on rows is at least 1")
+        named = checked(query, parameters or {}).parameters
+        try:
+            named = json.loads(json.dumps(named, ensure_ascii=False, allow_nan=False).encode())
+        except (TypeError, ValueError, RecursionError) as error:
+            raise QueryError(f"a parameter is not a JSON value: {error}") from error
+        if not self._turns.acquire(timeout=_WAIT_SECONDS):
+            raise QueryError(f"{_AT_ONCE} other queries are running; try again when one has ended")
+        try:
+            return self._beside_writers(query, named, min(limit, CHARACTERS))
+        finally:
+            self._turns.release()
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop()[0].stop()
+
+    def _beside_writers(self, *request: Any) -> Result:
+        """Writes only add to the log, but a checkpoint reuses pages that the child may be reading.
+
+        So if there was one meanwhile, the query runs again while the writers wait.
+        """
+        before = self._stamps("", ".shadow", ".wal.checkpoint")
+
+        def undisturbed() -> bool:
+            return self._stamps("", ".shadow", ".wal.checkpoint") == [before[0], None, None]
+
+        try:
+            result = self._in_child(*request)
+            if undisturbed():
+                return result
+        except GraphError:
+            if undisturbed():
+                raise
+        with self._store.transaction():
+            return self._in_child(*request)
+
+    def _in_child(self, *request: Any) -> Result:
+        settings, stamps = self._settings, self._stamps("", ".wal")
+        target: tuple[str, ...] = ("on_ladybug", self._store.location)
+        if settings.neo4j_uri:
+            password = settings.neo4j_password.get_secret_value()
+            target = ("on_neo4j", settings.neo4j_uri, settings.neo4j_user, password)
+        seconds, megabytes = settings.query_seconds, settings.query_megabytes
+        child, memory = self._child(stamps), megabytes << 20
+        try:
+            child.run(f"{__name__}:_connect", target, seconds=_OPEN_SECONDS)
+            result: Result = child.run(
+                f"{__name__}:_answer", target, *request, seconds, seconds=seconds, memory=memory
+            )[0]
+        except TimeoutError as error:
+            raise QueryError(
+                f"the query ran out of time; narrow it, or raise KG_QUERY_SECONDS from {seconds:g}"
+            ) from error
+        except MemoryError as error:
+            child.stop()
+            raise QueryError("the query ran out of memory; narrow it, or add a LIMIT") from error
+        except CrashError as error:
+            raise QueryError("the query crashed its own process; write it another way") from error
+        finally:
+            if child.usable and child.memory < memory // 2:
+                self._idle.append((child, stamps))
+            else:
+                child.stop()
+        return result
+
+    def _child(self, stamps: list[_Stamp]) -> Child:
+        with suppress(IndexError):
+            while True:
+                child, seen = self._idle.pop()
+                if child.usable and seen == stamps:
+                    return child
+                child.stop()
+        return Child()
+
+    def _stamps(self, *suffixes: str) -> list[_Stamp]:
+        on_disk = not self._settings.neo4j_uri
+        return [_stamp(Path(self._store.location + s)) if on_disk else None for s in suffixes]
+
+
+def _stamp(file: Path) -> _Stamp:
+    with suppress(FileNotFoundError):
+        status = file.stat()
+        return status.st_ino, status.st_mtime_ns, status.st_size
+    return None
+
+
+def _connect(target: tuple[str, ...]) -> Iterator[None]:
+    import_module(f"graph.cypher.{target[0]}").connect(*target[1:])
+    yield None
+
+
+def _answer(
+    target: tuple[str, ...], query: str, parameters: dict[str, Any], limit: int, seconds: float
+) -> Iterator[Result]:
+    engine = import_module(f"graph.cypher.{target[0]}")
+    try:
+        yield engine.answer(engine.connect(*target[1:]), checked(query, parameters), limit, seconds)
+    except (GraphError, TimeoutError, MemoryError):
+        raise
+    except Exception as error:  # the driver cannot convert a parameter or a value
+        raise QueryError(" ".join(str(error).split()) or type(error).__name__) from error
