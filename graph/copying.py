@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from graph.errors import GraphError
-from graph.store import Run, quoted
+from graph.store import Ask, quoted
 
 
-def copy_tables(source: Run, target: Run, folder: Path) -> None:
+def copy_tables(source: Ask, target: Ask, folder: Path) -> None:
     """`target` has the same tables, empty."""
     tables = source("CALL show_tables() RETURN name, type")
     for number, table in enumerate(sorted(tables, key=lambda table: table["type"] != "NODE")):

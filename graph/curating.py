@@ -44,7 +44,7 @@ def _drop(store: Store, label: str, noun: str, ids: Collection[str]) -> None:
 
 @contextmanager
 def _curating(store: Store) -> Iterator[Run]:
-    with store.transaction() as run:
+    with store.transaction(patient=True) as run:
         old = stored_curation(run)
         yield run
         run("MATCH (m:KgMeta) SET m.revision = $revision", revision=uuid.uuid4().hex)
@@ -52,7 +52,7 @@ def _curating(store: Store) -> Iterator[Run]:
         moved = filing.take_about(run, old.moved(new))
         entities = _differing(old.names, new.names) | _differing(old.codes, new.codes)
         facts = _differing(old.verdicts, new.verdicts)
-        filing.file(run, new, store.type_labels, moved, moved, entities, facts)
+        filing.refile(run, new, moved, entities, facts)
 
 
 def _differing(old: Mapping[str, str], new: Mapping[str, str]) -> set[str]:

@@ -9,7 +9,7 @@ from dataclasses import fields
 
 from graph.model import Decision, Term, fact_key
 from graph.rows import columns
-from graph.store import Run
+from graph.store import Ask
 
 
 class Curation:
@@ -58,7 +58,7 @@ class Curation:
 _latest: tuple[str, Curation] = ("", Curation())
 
 
-def stored_curation(run: Run) -> Curation:
+def stored_curation(run: Ask) -> Curation:
     """Read again only after a change, which gives the graph a revision that no other has."""
     global _latest
     meta = run("MATCH (m:KgMeta) RETURN m.revision AS revision")

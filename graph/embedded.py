@@ -13,48 +13,45 @@ from typing import Any
 import filelock
 import ladybug
 
+from graph import schema
 from graph.copying import copy_tables
 from graph.errors import GraphError
 from graph.model import FORMAT
-from graph.store import Ask, Row, Run, quoted, require_format
+from graph.packing import packed
+from graph.store import EACH, SCALARS, Ask, Row, Run, quoted, require_format
 
 _BUFFER_POOL = 768 << 20  # Ladybug would take 80% of the machine's memory
 _CHECKPOINT_BYTES = 64 << 20  # a checkpoint takes seconds however little it writes
 _LOGS = (".wal", ".wal.checkpoint", ".shadow")  # each belongs to the one file that it lies beside
 
+_FACT_TABLE = f"CREATE REL TABLE IF NOT EXISTS {{}} ({schema.FACT})"
 _SCHEMA = (
-    "CREATE NODE TABLE KgMeta (id STRING PRIMARY KEY, format INT64, revision STRING)",
-    "CREATE NODE TABLE KgChange (id STRING PRIMARY KEY, number INT64, documents STRING[])",
-    "CREATE NODE TABLE KgVocabulary (id STRING PRIMARY KEY, size INT64, terms STRING)",
-    """CREATE NODE TABLE KgDecision (id STRING PRIMARY KEY, number INT64, action STRING,
-        subject STRING, predicate STRING, object STRING, subject_id STRING, object_id STRING,
-        symmetric BOOLEAN, pairs STRING[], made STRING)""",
-    """CREATE NODE TABLE Source (id STRING PRIMARY KEY, file STRING, document STRING, error STRING,
-        fingerprint STRING, collection STRING, kind STRING, date STRING, metadata STRING[],
-        `columns` STRING)""",
-    """CREATE NODE TABLE Document (id STRING PRIMARY KEY, title STRING, text STRING, kind STRING,
-        version STRING, runtime STRING)""",
-    """CREATE NODE TABLE Entity (id STRING PRIMARY KEY, name STRING, type STRING, aliases STRING[],
-        code STRING, tally STRING)""",
-    """CREATE NODE TABLE Statement (id STRING PRIMARY KEY, document STRING, kind STRING,
-        fact STRING, predicate STRING, assertion STRING, cue STRING, limited_to STRING,
-        confidence DOUBLE, section STRING, sentence STRING, sentence_start INT64, page INT64,
-        symmetric BOOLEAN, subject_key STRING, object_key STRING,
-        subject STRING, subject_type STRING, subject_text STRING,
-        subject_start INT64, subject_end INT64,
-        object STRING, object_type STRING, object_text STRING,
-        object_start INT64, object_end INT64)""",
-    "CREATE REL TABLE HOLDS (FROM Source TO Document)",
-    "CREATE REL TABLE FOUND_IN (FROM Statement TO Document)",
-    "CREATE REL TABLE SUBJECT (FROM Statement TO Entity)",
-    "CREATE REL TABLE OBJECT (FROM Statement TO Entity)",
-    """CREATE REL TABLE MENTIONS (FROM Document TO Entity, assertion STRING, cue STRING,
-        `key` STRING, name STRING, type STRING, text STRING, text_start INT64, text_end INT64)""",
+    *(f"CREATE NODE TABLE {n} (id STRING PRIMARY KEY, {own})" for n, own in schema.NODES.items()),
+    *(f"CREATE REL TABLE {name} ({own})" for name, own in schema.RELATIONSHIPS.items()),
+    _FACT_TABLE.format("KgNoFact"),  # a pattern must match some table
     "CREATE MACRO type(relationship) AS label(relationship)",
     f"CREATE (:KgMeta {{id: 'kg-builder', format: {FORMAT}}})",
 )
-_FACT_TABLE = """CREATE REL TABLE IF NOT EXISTS {} (FROM Entity TO Entity, predicate STRING,
-    support INT64, `references` INT64, records INT64, confidence DOUBLE, accepted BOOLEAN)"""
+
+
+class _Run:
+    def __init__(self, connection: ladybug.Connection) -> None:
+        self._connection = connection
+
+    def __call__(self, query: str, /, **parameters: Any) -> list[Row]:
+        parts: Iterable[tuple[str, Row]] = [(query, parameters)]
+        if query.startswith(EACH) and isinstance(parameters["rows"][0], dict):
+            parts = packed(query, parameters["rows"])
+        return [row for part in parts for row in _rows(self._connection, *part)]
+
+    def delete(self, label: str, ids: list[str]) -> None:
+        self(f"{EACH} MATCH (n:{label} {{id: row}}) DETACH DELETE n", rows=ids)
+
+    def restore(self, label: str, ids: list[str]) -> list[str]:
+        return []
+
+    def retype(self, entities: list[Row]) -> None:
+        """A node has one label here."""
 
 
 class EmbeddedStore:
@@ -102,14 +99,14 @@ class EmbeddedStore:
         return reader
 
     @contextmanager
-    def transaction(self) -> Iterator[Run]:
+    def transaction(self, patient: bool = False) -> Iterator[Run]:
         with self._writing, self._connection("BEGIN TRANSACTION") as connection:
-            yield lambda query, /, **parameters: list(_rows(connection, query, parameters))
+            yield _Run(connection)
 
     @contextmanager
     def snapshot(self) -> Iterator[Ask]:
         with self._connection("BEGIN TRANSACTION READ ONLY") as connection:
-            yield lambda query, /, **parameters: list(_rows(connection, query, parameters))
+            yield _Run(connection)
 
     def declare(self, predicates: Iterable[str]) -> None:
         if new := set(predicates) - self._tables():
@@ -169,7 +166,6 @@ class EmbeddedStore:
             with self.transaction() as run:
                 for statement in _SCHEMA:
                     run(statement)
-                run(_FACT_TABLE.format("KgNoFact"))  # a pattern must match some table
         (meta,) = self.read("MATCH (m:KgMeta) RETURN m.format AS format", {})
         require_format(meta["format"], self.location)
 
@@ -213,6 +209,8 @@ def _rows(connection: ladybug.Connection, query: str, parameters: Row) -> Iterat
 
 
 def _plain(value: Any) -> Any:
+    if type(value) in SCALARS:
+        return value
     if isinstance(value, list):
         return list(map(_plain, value))
     if not isinstance(value, dict):

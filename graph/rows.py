@@ -1,56 +1,74 @@
 """Reading and writing many nodes or relationships at once, in Cypher that both stores run.
 
-`UNWIND … MATCH (n {id: …})`, one node to a MATCH, is the form that Ladybug answers from its
-primary key index; two nodes in one MATCH make it scan.
+Ladybug's planner takes few forms without a scan. `UNWIND … MATCH (n {id: …})`, one node to a MATCH,
+uses the primary key; two nodes in one MATCH scan. From there, `along` reads those nodes' own
+relationships; a plain MATCH reads all relationships of the type.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
-from graph.store import Row, Run, quoted
+from graph.store import EACH, Ask, Row, Run, quoted
+
+# Tells a fact `f` from a relationship that the user has added between two entities on Neo4j.
+IS_FACT = "f.support IS NOT NULL AND f.records IS NOT NULL"
 
 
-def each(run: Run, rows: Iterable[Row] | Iterable[str], query: str) -> list[Row]:
+def each(run: Ask, rows: Iterable[Row] | Iterable[str], query: str) -> list[Row]:
+    """The rows may be split among several runs of the query."""
     listed = list(rows)
-    return run(f"UNWIND $rows AS row {query}", rows=listed) if listed else []
+    return run(EACH + query, rows=listed) if listed else []
 
 
 def columns(names: Iterable[str]) -> str:
     return ", ".join(f"n.`{name}` AS `{name}`" for name in names)
 
 
-def get(run: Run, label: str, ids: Iterable[str], *names: str) -> list[Row]:
+def properties(names: Iterable[str]) -> str:
+    return "{" + ", ".join(f"`{name}`: row.`{name}`" for name in names) + "}"
+
+
+def assignments(variable: str, names: Iterable[str]) -> str:
+    return ", ".join(f"{variable}.`{name}` = row.`{name}`" for name in names)
+
+
+def nodes(**labels: str) -> str:
+    """Finds each variable's node by the row's column of that name."""
+    found = ["row", *labels]
+    return " ".join(
+        f"MATCH ({variable}:{label} {{id: row.{variable}}}) WITH {', '.join(found[: number + 2])}"
+        for number, (variable, label) in enumerate(labels.items())
+    )
+
+
+def along(pattern: str, test: str, **labels: str) -> str:
+    """Finds `nodes`, then the pattern that they begin. `test` must fail if that is missing."""
+    selective = f"{next(iter(labels))}.id IS NOT NULL"  # or Ladybug would not narrow its scan
+    return f"{nodes(**labels)} WHERE {selective} OPTIONAL MATCH {pattern} WITH * WHERE {test}"
+
+
+def get(run: Ask, label: str, ids: Iterable[str], *names: str) -> list[Row]:
     return each(run, ids, f"MATCH (n:{label} {{id: row}}) RETURN {columns(['id', *names])}")
 
 
 def delete(run: Run, label: str, ids: Iterable[str]) -> None:
-    each(run, ids, f"MATCH (n:{label} {{id: row}}) DETACH DELETE n")
+    if listed := list(ids):
+        run.delete(label, listed)
 
 
-def put(run: Run, label: str, rows: list[Row], existing: Collection[str] = ()) -> None:
-    """Ladybug types a column by its values, and null has no type: so nulls go into the query."""
-    shapes: dict[tuple[tuple[str, bool], ...], list[Row]] = {}
-    for row in rows:
-        shape = tuple((name, value is None) for name, value in row.items())
-        shapes.setdefault(shape, []).append({k: v for k, v in row.items() if v is not None})
-    for shape, alike in shapes.items():
-        new = [row for row in alike if row["id"] not in existing]
-        each(run, new, f"CREATE (:{label} {_properties(alike[0])})")
-        changes = ", ".join(
-            f"n.`{name}` = {'null' if is_null else f'row.`{name}`'}"
-            for name, is_null in shape
-            if name != "id"
-        )
-        old = [row for row in alike if row["id"] in existing]
-        each(run, old, f"MATCH (n:{label} {{id: row.id}}) SET {changes}")
+def put(run: Run, label: str, rows: Sequence[Row], existing: Collection[str] = ()) -> None:
+    """All rows have the same columns."""
+    if rows:
+        ids = [row["id"] for row in rows if row["id"] not in existing]
+        new = set(ids).difference(run.restore(label, ids))
+        create = f"CREATE (n:{label} {properties(rows[0])})"
+        each(run, (row for row in rows if row["id"] in new), create)
+        changes = assignments("n", (name for name in rows[0] if name != "id"))
+        update = f"MATCH (n:{label} {{id: row.id}}) SET {changes}"
+        each(run, (row for row in rows if row["id"] not in new), update)
 
 
-def link(run: Run, start: str, type_: str, end: str, rows: list[Row]) -> None:
+def link(run: Run, start: str, type_: str, end: str, rows: Sequence[Row]) -> None:
     """Each row has the two ids as `a` and `b`; its other columns become properties."""
     if rows:
-        properties = _properties(name for name in rows[0] if name not in ("a", "b"))
-        ends = f"MATCH (a:{start} {{id: row.a}}) WITH a, row MATCH (b:{end} {{id: row.b}})"
-        each(run, rows, f"{ends} CREATE (a)-[:{quoted(type_)} {properties}]->(b)")
-
-
-def _properties(names: Iterable[str]) -> str:
-    return "{" + ", ".join(f"`{name}`: row.`{name}`" for name in names) + "}"
+        own = properties(name for name in rows[0] if name not in ("a", "b"))
+        each(run, rows, f"{nodes(a=start, b=end)} CREATE (a)-[:{quoted(type_)} {own}]->(b)")

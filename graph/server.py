@@ -8,28 +8,26 @@ import neo4j
 from neo4j import exceptions
 from neo4j.graph import Entity, Path
 
+from graph import ownership
 from graph.errors import GraphError, UnavailableError
 from graph.model import FORMAT
-from graph.store import Ask, Row, Run, require_format
+from graph.store import SCALARS, Ask, Row, Run, require_format
 
+_WRITE_SECONDS = 300  # so that a writer that is frozen or cut off loses the lock
 _SCHEMA = (
     *(
-        f"CREATE CONSTRAINT kg_{label.lower()} IF NOT EXISTS FOR (n:{label}) REQUIRE n.id IS UNIQUE"
-        for label in (
-            *("KgMeta", "Source", "Document", "Entity", "Statement", "KgDecision", "KgClaim"),
-        )
+        f"CREATE CONSTRAINT kg_{name.lower()} IF NOT EXISTS FOR (n:Kg{name}) REQUIRE n.id IS UNIQUE"
+        for name in ("Meta", "Decision", "Claim", *ownership.LABELS)
     ),
     *(
         f"CREATE INDEX kg_{label.lower()}_{key} IF NOT EXISTS FOR (n:{label}) ON (n.{key})"
-        for label, key in [
-            ("Source", "file"),
-            ("Source", "document"),
-            ("Source", "fingerprint"),
-            ("KgClaim", "file"),
-            ("KgClaim", "job"),
-            ("Statement", "document"),
-            ("Statement", "fact"),
-        ]
+        for label, keys in {
+            "KgSource": ["file", "document", "fingerprint"],
+            "KgStatement": ["fact"],
+            "KgClaim": ["file", "job"],
+            "Entity": ["id", "name"],  # for users' queries
+        }.items()
+        for key in keys
     ),
     "CALL db.awaitIndexes()",
     f"MERGE (m:KgMeta {{id: 'kg-builder'}}) ON CREATE SET m.format = {FORMAT}",
@@ -37,6 +35,7 @@ _SCHEMA = (
 # Writers queue for this one lock. So they cannot deadlock on shared entities, and each counts
 # a fact's statements while no other changes them.
 _LOCK = "MATCH (m:KgMeta {id: 'kg-builder'}) SET m.locked = true REMOVE m.locked"
+_REMOVED = "MATCH (n:KgRemoved) RETURN count(n) AS n"
 _UNAVAILABLE = (exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.TransientError)
 
 
@@ -58,7 +57,8 @@ class Neo4jStore:
             found = list(self.read("MATCH (m:KgMeta) RETURN m.format AS format", {}))
             if found:
                 require_format(found[0]["format"], uri)
-            elif not read_only:
+            self._conflicts = {} if read_only else self._checked_constraints()
+            if not (found or read_only):
                 with self._errors():
                     for statement in _SCHEMA:
                         self._driver.execute_query(statement)  # retries if others do so at once
@@ -66,19 +66,32 @@ class Neo4jStore:
             self.close()
             raise
 
+    def _checked_constraints(self) -> dict[str, str]:
+        conflicts = ownership.conflicts(self.read(ownership.CONSTRAINTS, {}))
+        ownership.refuse_conflicts(conflicts, ownership.LABELS)
+        return conflicts
+
     def read(self, query: str, parameters: Row, seconds: float | None = None) -> Iterator[Row]:
+        query = query if seconds else ownership.confined(query)
         with self._errors(), self._driver.session(default_access_mode=neo4j.READ_ACCESS) as session:
-            for record in session.run(neo4j.Query(query, timeout=seconds), parameters):
-                yield _plain(dict(record))
+            yield from _rows(session.run(neo4j.Query(query, timeout=seconds), parameters))
 
     @contextmanager
-    def transaction(self) -> Iterator[Run]:
-        with self._errors(), self._driver.session() as session, session.begin_transaction() as tx:
-            tx.run(_LOCK).consume()
-            yield lambda query, /, **parameters: tx.run(query, parameters).data()
+    def transaction(self, patient: bool = False) -> Iterator[Run]:
+        with (
+            self._errors(writing=True),
+            self._driver.session(fetch_size=-1) as session,
+            session.begin_transaction(timeout=0 if patient else _WRITE_SECONDS) as transaction,
+        ):
+
+            def run(query: str, /, **parameters: Any) -> list[Row]:
+                return list(_rows(transaction.run(query, parameters)))
+
+            run(_LOCK)
+            yield ownership.SharedRun(run, self._conflicts, run(_REMOVED)[0]["n"] > 0)
 
     def snapshot(self) -> AbstractContextManager[Ask]:
-        return self.transaction()
+        return self.transaction(patient=True)
 
     def declare(self, predicates: Iterable[str]) -> None:
         """Neo4j needs no declarations."""
@@ -90,7 +103,7 @@ class Neo4jStore:
         self._driver.close()
 
     @contextmanager
-    def _errors(self) -> Iterator[None]:
+    def _errors(self, writing: bool = False) -> Iterator[None]:
         try:
             yield
         except exceptions.AuthError as error:
@@ -101,12 +114,25 @@ class Neo4jStore:
             ) from error
         except exceptions.Neo4jError as error:
             timed_out = "TimedOut" in (error.code or "")
+            if writing and (timed_out or "LockClientStopped" in (error.code or "")):
+                raise UnavailableError(
+                    f"Neo4j at {self.location} gave up a write after {_WRITE_SECONDS} seconds; "
+                    "another writer or a dump may be holding the graph"
+                ) from error
             raise GraphError("the query ran out of time" if timed_out else _line(error)) from error
         except (exceptions.DriverError, ValueError) as error:
             raise GraphError(f"cannot use Neo4j at {self.location}: {_line(error)}") from error
 
 
+def _rows(result: neo4j.Result) -> Iterator[Row]:
+    names = result.keys()
+    for record in result:
+        yield dict(zip(names, map(_plain, record), strict=True))
+
+
 def _plain(value: Any) -> Any:
+    if type(value) in SCALARS:
+        return value
     if isinstance(value, Path):
         return {"nodes": _plain(value.nodes), "relationships": _plain(value.relationships)}
     if isinstance(value, Entity | dict):

@@ -9,6 +9,8 @@ from graph.model import FORMAT
 
 Row = dict[str, Any]
 
+EACH = "UNWIND $rows AS row "
+SCALARS = frozenset({str, int, float, bool, type(None)})
 QUERY_SECONDS = 60  # the time limit on a user's Cypher
 
 
@@ -19,6 +21,15 @@ class Ask(Protocol):
 class Run(Ask, Protocol):
     """Runs the queries of a writing transaction."""
 
+    def delete(self, label: str, ids: list[str]) -> None:
+        """The nodes, with the product's relationships from them."""
+
+    def restore(self, label: str, ids: list[str]) -> list[str]:
+        """Of nodes about to be created, takes back those that `delete` had to leave standing."""
+
+    def retype(self, entities: list[Row]) -> None:
+        """The type of each `id` has changed from `old`, which may be null, to `new`."""
+
 
 class Store(Protocol):
     location: str
@@ -27,8 +38,11 @@ class Store(Protocol):
     def read(self, query: str, parameters: Row, seconds: float | None = None) -> Iterator[Row]:
         """Runs in a read-only transaction. Nodes and relationships come as their properties."""
 
-    def transaction(self) -> AbstractContextManager[Run]:
-        """All or nothing, and one at a time, across all processes."""
+    def transaction(self, patient: bool = False) -> AbstractContextManager[Run]:
+        """All or nothing, and one at a time, across all processes.
+
+        A server ends one that takes minutes, unless it is `patient`.
+        """
 
     def snapshot(self) -> AbstractContextManager[Ask]:
         """For reading queries that must all see one state. On Neo4j, writers wait meanwhile."""

@@ -50,7 +50,7 @@ def write(
         rows.put(run, "Source", [asdict(source) for source in sources])
         holding = [{"a": source.id, "b": source.document} for source in sources if source.document]
         rows.link(run, "Source", "HOLDS", "Document", holding)
-        filing.file(run, stored_curation(run), store.type_labels, filing.findings_of(added), gone)
+        filing.file(run, stored_curation(run), filing.findings_of(added), gone)
     return added
 
 
@@ -62,5 +62,6 @@ def _drop_sources(run: Run, ids: set[str]) -> set[str]:
 
 
 def _unheld(run: Run, documents: set[str]) -> set[str]:
-    query = "MATCH (s:Source) WHERE s.document = row RETURN DISTINCT s.document AS id"
-    return documents - {row["id"] for row in rows.each(run, documents, query)}
+    match = rows.along("(d)<-[:HOLDS]-(s:Source)", "s.id IS NOT NULL", d="Document")
+    held = rows.each(run, ({"d": id_} for id_ in documents), f"{match} RETURN DISTINCT d.id AS id")
+    return documents - {row["id"] for row in held}

@@ -78,7 +78,7 @@ def test_an_entity_takes_its_best_supported_type(store):
     assert queries.entity(store, "贫血").type == "症状"
     if store.type_labels:
         (row,) = store.read("MATCH (e:Entity {id: '贫血'}) RETURN labels(e) AS labels", {})
-        assert set(row["labels"]) == {"Entity", "症状"}
+        assert set(row["labels"]) == {"Entity", "KgEntity", "症状"}
 
 
 def test_a_write_that_fails_leaves_nothing(store):

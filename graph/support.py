@@ -1,0 +1,120 @@
+"""Keeps facts up with their affirmed statements.
+
+A fact's counts are raised and lowered, not counted anew, so a write costs the same however many
+statements the fact has. That holds because a document's statements come and go all together.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from graph import rows
+from graph.curation import Curation
+from graph.store import Row, Run, quoted
+
+
+class Support(NamedTuple):
+    support: int = 0
+    references: int = 0
+    records: int = 0
+    confidence: float = 0.0
+
+
+_NONE = Support()
+_SUMMED = ("fact", "assertion", "document", "kind", "confidence")
+
+
+def update(
+    run: Run, curation: Curation, new: list[Row], gone: list[Row], created: Collection[str]
+) -> None:
+    """After these documents' statements have come and gone. `created` entities had no facts."""
+    added, removed = _sums(new), _sums(gone)
+    touched = [
+        fact
+        for fact in added.keys() | removed.keys()
+        if added.get(fact) != removed.get(fact) and _stands(fact, curation)
+    ]
+    stored = _stored(run, (f for f in touched if not any(e in created for e in f.split("\t")[::2])))
+    wanted, unsure = {}, []
+    for fact in touched:
+        old, plus, minus = (some.get(fact, _NONE) for some in (stored, added, removed))
+        wanted[fact] = Support(
+            old.support + plus.support - minus.support,
+            old.references + plus.references - minus.references,
+            old.records + plus.records - minus.records,
+            max(old.confidence, plus.confidence)
+            if old.support > minus.support
+            else plus.confidence,
+        )
+        lost_surest = old.support > minus.support and plus.confidence < old.confidence <= minus[-1]
+        if lost_surest or old.support < minus.support:  # the latter if someone deleted its edge
+            unsure.append(fact)
+    _store(run, curation, stored, wanted | _counted(run, unsure))
+
+
+def recount(run: Run, curation: Curation, facts: Collection[str]) -> None:
+    standing = [fact for fact in facts if _stands(fact, curation)]
+    wanted = dict.fromkeys(facts, _NONE) | _counted(run, standing)
+    _store(run, curation, _stored(run, facts), wanted)
+
+
+def _stands(fact: str, curation: Curation) -> bool:
+    """A statement whose two names were merged is kept for their split, but makes no fact."""
+    subject, _, object_ = fact.split("\t")
+    return subject != object_ and curation.verdicts.get(fact) != "reject"
+
+
+def _sums(statements: Iterable[Row]) -> dict[str, Support]:
+    affirming = defaultdict(list)
+    for statement in statements:
+        if statement["assertion"] == "affirmed":
+            affirming[statement["fact"]].append(statement)
+    sums = {}
+    for fact, found in affirming.items():
+        kinds = list({s["document"]: s["kind"] for s in found}.values())
+        records, surest = kinds.count("record"), max(s["confidence"] for s in found)
+        sums[fact] = Support(len(found), len(kinds) - records, records, surest)
+    return sums
+
+
+def _counted(run: Run, facts: Collection[str]) -> dict[str, Support]:
+    query = f"MATCH (n:Statement) WHERE n.fact = row RETURN {rows.columns(_SUMMED)}"
+    return dict.fromkeys(facts, _NONE) | _sums(rows.each(run, facts, query))
+
+
+def _by_predicate(facts: Iterable[tuple[str, Row]]) -> Iterator[tuple[str, list[Row]]]:
+    edges = defaultdict(list)
+    for fact, own in sorted(facts):
+        a, predicate, b = fact.split("\t")
+        edges[predicate].append({"a": a, "b": b, "predicate": predicate, **own})
+    yield from edges.items()
+
+
+def _edge(predicate: str) -> str:
+    return rows.along(f"(a)-[f:{quoted(predicate)}]->(b)", rows.IS_FACT, a="Entity", b="Entity")
+
+
+def _stored(run: Run, facts: Iterable[str]) -> dict[str, Support]:
+    values = ", ".join(f"f.`{name}` AS `{name}`" for name in Support._fields)
+    return {
+        row.pop("fact"): Support(**row)
+        for predicate, edges in _by_predicate((fact, {"fact": fact}) for fact in facts)
+        for row in rows.each(run, edges, f"{_edge(predicate)} RETURN row.fact AS fact, {values}")
+    }
+
+
+def _store(
+    run: Run, curation: Curation, stored: dict[str, Support], wanted: dict[str, Support]
+) -> None:
+    kept = {
+        fact: {"accepted": curation.verdicts.get(fact) == "accept", **own._asdict()}
+        for fact, own in wanted.items()
+        if own.support
+    }
+    for predicate, edges in _by_predicate((fact, {}) for fact in stored if fact not in kept):
+        rows.each(run, edges, f"{_edge(predicate)} DELETE f")
+    changes = rows.assignments("f", ["accepted", *Support._fields])
+    for predicate, edges in _by_predicate(item for item in kept.items() if item[0] in stored):
+        rows.each(run, edges, f"{_edge(predicate)} SET {changes}")
+    for predicate, edges in _by_predicate(item for item in kept.items() if item[0] not in stored):
+        rows.link(run, "Entity", predicate, "Entity", edges)
