@@ -15,7 +15,7 @@ import ladybug
 
 from graph import schema
 from graph.copying import copy_tables
-from graph.errors import GraphError
+from graph.errors import GraphError, InUseError
 from graph.model import FORMAT
 from graph.packing import packed
 from graph.store import EACH, SCALARS, Ask, Row, Run, quoted, require_format
@@ -78,7 +78,7 @@ class EmbeddedStore:
                     throw_on_wal_replay_failure=False,  # a crash may cut the log's last entry
                 )
             except filelock.Timeout as error:
-                raise GraphError(
+                raise InUseError(
                     f"the graph at {path} is in use by another kg process, such as `kg serve`"
                 ) from error
             except (OSError, RuntimeError, sqlite3.Error) as error:
