@@ -97,13 +97,13 @@ def name(type_: str, rank: int) -> str:
 
 
 def _draw(dice: random.Random, type_: str) -> str:
-    names, skew = (150_000, 3) if type_ == "疾病" else (80_000, 4)
+    names, skew = (100_000, 3.2) if type_ == "疾病" else (40_000, 4)
     return name(type_, int(names * dice.random() ** skew))
 
 
 def document(number: int, seed: int = 0) -> Held:
     dice = random.Random(f"{seed} {number}")
-    topic, others = _draw(dice, "疾病"), [_draw(dice, "疾病") for _ in range(15)]
+    topic, others = _draw(dice, "疾病"), [_draw(dice, "疾病") for _ in range(13)]
     text = f"{topic}（第{number + 1}篇）\n"
     heading = Mention(topic, topic, "疾病", 0, len(topic))
     shares = list(accumulate(share for _, share in PREDICATES.values()))
@@ -117,10 +117,10 @@ def document(number: int, seed: int = 0) -> Held:
             subject = Mention(other, other, "疾病", len(text), len(text) + len(other))
             text += other + "的"
         text += predicate + _LEADS[assertion]
-        said = [s.object.name for s in statements if s.predicate == predicate]
+        said = [s.object.name for s in statements if s.object.type == type_]
         objects = []
         for _ in range(dice.choice((1, 1, 2, 3, 6))):
-            named = dice.choice(said) if said and dice.random() < 0.3 else _draw(dice, type_)
+            named = dice.choice(said) if said and dice.random() < 0.33 else _draw(dice, type_)
             objects.append(Mention(named, named, type_, len(text), len(text) + len(named)))
             text += named + "、"
         text = text[:-1] + "。"

@@ -35,6 +35,8 @@ _SCHEMA = (
 
 
 class _Run:
+    any_type = False
+
     def __init__(self, connection: ladybug.Connection) -> None:
         self._connection = connection
 
@@ -55,8 +57,6 @@ class _Run:
 
 
 class EmbeddedStore:
-    type_labels = False
-
     def __init__(self, path: Path, read_only: bool = False) -> None:
         """Reading a file that does not exist gives an empty graph, and creates nothing."""
         path = path.resolve()

@@ -54,11 +54,16 @@ def refuse_conflicts(conflicting: dict[str, str], labels: Iterable[str]) -> None
 class SharedRun:
     """A node that the user has linked to is not deleted, but emptied and labelled `KgRemoved`."""
 
+    any_type = True
+
     def __init__(self, run: Ask, conflicting: dict[str, str], any_removed: bool) -> None:
         self._run, self._conflicting, self._any_removed = run, conflicting, any_removed
 
     def __call__(self, query: str, /, **parameters: Any) -> list[Row]:
-        return self._run(confined(query), **parameters)
+        # These look nodes up by key, whatever the graph's size. To plan each predicate's anew
+        # as the graph grows would take as long as the writing.
+        option = "CYPHER replan=skip " if query.startswith(EACH) else ""
+        return self._run(option + confined(query), **parameters)
 
     def delete(self, label: str, ids: list[str]) -> None:
         nodes = f"{EACH} MATCH (n:{label} {{id: row}})"

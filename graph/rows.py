@@ -7,7 +7,7 @@ relationships; a plain MATCH reads all relationships of the type.
 
 from collections.abc import Collection, Iterable, Sequence
 
-from graph.store import EACH, Ask, Row, Run, quoted
+from graph.store import EACH, Ask, Row, Run
 
 # Tells a fact `f` from a relationship that the user has added between two entities on Neo4j.
 IS_FACT = "f.support IS NOT NULL AND f.records IS NOT NULL"
@@ -68,7 +68,7 @@ def put(run: Run, label: str, rows: Sequence[Row], existing: Collection[str] = (
 
 
 def link(run: Run, start: str, type_: str, end: str, rows: Sequence[Row]) -> None:
-    """Each row has the two ids as `a` and `b`; its other columns become properties."""
+    """Each row has the two ids as `a` and `b`, and then properties. `type_` is Cypher."""
     if rows:
         own = properties(name for name in rows[0] if name not in ("a", "b"))
-        each(run, rows, f"{nodes(a=start, b=end)} CREATE (a)-[:{quoted(type_)} {own}]->(b)")
+        each(run, rows, f"{nodes(a=start, b=end)} CREATE (a)-[:{type_} {own}]->(b)")

@@ -40,8 +40,6 @@ _UNAVAILABLE = (exceptions.ServiceUnavailable, exceptions.SessionExpired, except
 
 
 class Neo4jStore:
-    type_labels = True
-
     def __init__(self, uri: str, user: str, password: str, read_only: bool = False) -> None:
         self.location = uri
         with self._errors():

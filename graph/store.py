@@ -21,6 +21,8 @@ class Ask(Protocol):
 class Run(Ask, Protocol):
     """Runs the queries of a writing transaction."""
 
+    any_type: bool  # whether a relationship can be created with a type that a row gives
+
     def delete(self, label: str, ids: list[str]) -> None:
         """The nodes, with the product's relationships from them."""
 
@@ -33,7 +35,6 @@ class Run(Ask, Protocol):
 
 class Store(Protocol):
     location: str
-    type_labels: bool  # whether an entity also has its type as a label
 
     def read(self, query: str, parameters: Row, seconds: float | None = None) -> Iterator[Row]:
         """Runs in a read-only transaction. Nodes and relationships come as their properties."""

@@ -5,7 +5,7 @@ statements the fact has. That holds because a document's statements come and go 
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from graph import rows
@@ -82,24 +82,24 @@ def _counted(run: Run, facts: Collection[str]) -> dict[str, Support]:
     return dict.fromkeys(facts, _NONE) | _sums(rows.each(run, facts, query))
 
 
-def _by_predicate(facts: Iterable[tuple[str, Row]]) -> Iterator[tuple[str, list[Row]]]:
+def _by_type(facts: Iterable[tuple[str, Row]]) -> Iterable[tuple[str, list[Row]]]:
     edges = defaultdict(list)
     for fact, own in sorted(facts):
         a, predicate, b = fact.split("\t")
         edges[predicate].append({"a": a, "b": b, "predicate": predicate, **own})
-    yield from edges.items()
+    return [(quoted(predicate), alike) for predicate, alike in edges.items()]
 
 
-def _edge(predicate: str) -> str:
-    return rows.along(f"(a)-[f:{quoted(predicate)}]->(b)", rows.IS_FACT, a="Entity", b="Entity")
+def _edge(type_: str) -> str:
+    return rows.along(f"(a)-[f:{type_}]->(b)", rows.IS_FACT, a="Entity", b="Entity")
 
 
 def _stored(run: Run, facts: Iterable[str]) -> dict[str, Support]:
     values = ", ".join(f"f.`{name}` AS `{name}`" for name in Support._fields)
     return {
         row.pop("fact"): Support(**row)
-        for predicate, edges in _by_predicate((fact, {"fact": fact}) for fact in facts)
-        for row in rows.each(run, edges, f"{_edge(predicate)} RETURN row.fact AS fact, {values}")
+        for type_, edges in _by_type((fact, {"fact": fact}) for fact in facts)
+        for row in rows.each(run, edges, f"{_edge(type_)} RETURN row.fact AS fact, {values}")
     }
 
 
@@ -111,10 +111,13 @@ def _store(
         for fact, own in wanted.items()
         if own.support
     }
-    for predicate, edges in _by_predicate((fact, {}) for fact in stored if fact not in kept):
-        rows.each(run, edges, f"{_edge(predicate)} DELETE f")
+    for type_, edges in _by_type((fact, {}) for fact in stored if fact not in kept):
+        rows.each(run, edges, f"{_edge(type_)} DELETE f")
     changes = rows.assignments("f", ["accepted", *Support._fields])
-    for predicate, edges in _by_predicate(item for item in kept.items() if item[0] in stored):
-        rows.each(run, edges, f"{_edge(predicate)} SET {changes}")
-    for predicate, edges in _by_predicate(item for item in kept.items() if item[0] not in stored):
-        rows.link(run, "Entity", predicate, "Entity", edges)
+    for type_, edges in _by_type(item for item in kept.items() if item[0] in stored):
+        rows.each(run, edges, f"{_edge(type_)} SET {changes}")
+    new = _by_type(item for item in kept.items() if item[0] not in stored)
+    if run.any_type:
+        new = [("$(row.predicate)", [edge for _, edges in new for edge in edges])]
+    for type_, edges in new:
+        rows.link(run, "Entity", type_, "Entity", edges)

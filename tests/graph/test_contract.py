@@ -10,6 +10,7 @@ import pytest
 from graph import queries
 from graph.errors import GraphError, MissingDocumentError
 from graph.model import Counts, Source
+from graph.server import Neo4jStore
 from graph.writing import write
 from tests.graph.samples import PREDICATES, check_random_history, document, put
 
@@ -76,7 +77,7 @@ def test_an_entity_takes_its_best_supported_type(store):
     assert queries.entity(store, "贫血").type == "疾病"
     write(store, drop=["b"])
     assert queries.entity(store, "贫血").type == "症状"
-    if store.type_labels:
+    if isinstance(store, Neo4jStore):
         (row,) = store.read("MATCH (e:Entity {id: '贫血'}) RETURN labels(e) AS labels", {})
         assert set(row["labels"]) == {"Entity", "KgEntity", "症状"}
 
