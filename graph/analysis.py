@@ -12,6 +12,7 @@ from graph.store import Store
 
 _FACTS_COMPARED = 200  # the best supported
 _COMMON = 1_000  # a fact that more entities have tells next to nothing about any of them
+_IS_FACT = "f.support IS NOT NULL AND f.records IS NOT NULL"  # on Neo4j, users add their own
 _ENDS = {"subject", "subject_id", "subject_type", "object", "object_id", "object_type"}
 
 
@@ -79,13 +80,13 @@ def similar(store: Store, entity: Entity, limit: int = 10) -> list[Similar]:
     The score is the Adamic-Adar index, in which a shared fact counts the more, the fewer entities
     have it. That needs only what lies within two steps.
     """
-    best = f"""MATCH (:Entity {{id: $id}})-[f]->(o:Entity)
+    best = f"""MATCH (:Entity {{id: $id}})-[f]->(o:Entity) WHERE {_IS_FACT}
         RETURN f.predicate AS predicate, o.name AS object, o.id AS object_id
         ORDER BY f.support DESC, f.confidence DESC, object_id, predicate LIMIT {_FACTS_COMPARED}"""
     own = {
         (r["predicate"], r["object_id"]): Shared(**r) for r in store.read(best, {"id": entity.id})
     }
-    sharing = f"""MATCH (o:Entity)<-[f]-(s:Entity) WHERE o.id IN $objects
+    sharing = f"""MATCH (o:Entity)<-[f]-(s:Entity) WHERE o.id IN $objects AND {_IS_FACT}
         WITH f.predicate AS predicate, o.id AS object_id, collect(s.id) AS subjects
         WHERE size(subjects) <= {_COMMON} RETURN predicate, object_id, subjects"""
     objects = sorted({object_id for _, object_id in own})

@@ -2,11 +2,12 @@
 
 import json
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from graph.cypher.results import CHARACTERS, ROWS, QueryError, Result
 from graph.errors import GraphError
@@ -39,6 +40,9 @@ class Sandbox:
             named = json.loads(json.dumps(named, ensure_ascii=False, allow_nan=False).encode())
         except (TypeError, ValueError, RecursionError) as error:
             raise QueryError(f"a parameter is not a JSON value: {error}") from error
+        if call := getattr(self._store, "call", None):  # the server that holds it has the limits
+            (answer,) = call("cypher", query=query, parameters=named, limit=limit)
+            return TypeAdapter(Result).validate_python(answer)
         if not self._turns.acquire(timeout=_WAIT_SECONDS):
             raise QueryError(f"{_AT_ONCE} other queries are running; try again when one has ended")
         try:
@@ -79,9 +83,14 @@ class Sandbox:
         seconds, megabytes = settings.query_seconds, settings.query_megabytes
         child, memory = self._child(stamps), megabytes << 20
         try:
-            child.run(f"{__name__}:_connect", target, seconds=_OPEN_SECONDS)
+            child.run("graph.cypher.engines:connect", target, seconds=_OPEN_SECONDS)
             result: Result = child.run(
-                f"{__name__}:_answer", target, *request, seconds, seconds=seconds, memory=memory
+                "graph.cypher.engines:answer",
+                target,
+                *request,
+                seconds,
+                seconds=seconds,
+                memory=memory,
             )[0]
         except TimeoutError as error:
             raise QueryError(
@@ -118,20 +127,3 @@ def _stamp(file: Path) -> _Stamp:
         status = file.stat()
         return status.st_ino, status.st_mtime_ns, status.st_size
     return None
-
-
-def _connect(target: tuple[str, ...]) -> Iterator[None]:
-    import_module(f"graph.cypher.{target[0]}").connect(*target[1:])
-    yield None
-
-
-def _answer(
-    target: tuple[str, ...], query: str, parameters: dict[str, Any], limit: int, seconds: float
-) -> Iterator[Result]:
-    engine = import_module(f"graph.cypher.{target[0]}")
-    try:
-        yield engine.answer(engine.connect(*target[1:]), checked(query, parameters), limit, seconds)
-    except (GraphError, TimeoutError, MemoryError):
-        raise
-    except Exception as error:  # the driver cannot convert a parameter or a value
-        raise QueryError(" ".join(str(error).split()) or type(error).__name__) from error

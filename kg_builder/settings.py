@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from extractors import BUNDLED_MODEL
+from graph.errors import InUseError
 from graph.store import Store
 from kg_builder.errors import KgError
 
@@ -33,12 +34,20 @@ class Settings(BaseSettings):
     query_seconds: float = Field(60, ge=0.001, le=86_400)
     query_megabytes: int = Field(2048, ge=256)
 
+    @field_validator("neo4j_uri", "broker_url", mode="before")
+    @classmethod
+    def _unset(cls, value: object) -> object:
+        """An empty argument overrules the environment."""
+        return value or None
+
     @property
     def graph_file(self) -> Path:
         return self.data_dir.expanduser().absolute() / "graph.lbug"
 
 
 def load_settings(**given: Any) -> Settings:
+    if unknown := given.keys() - Settings.model_fields.keys():
+        raise TypeError(f"there is no setting {min(unknown)}")
     try:
         return Settings(**{name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
@@ -49,6 +58,7 @@ def load_settings(**given: Any) -> Settings:
 
 
 def open_store(settings: Settings, read_only: bool = False) -> Store:
+    """An embedded store that `kg serve` holds is reached through that process."""
     if settings.neo4j_uri:
         from graph.server import Neo4jStore
 
@@ -56,4 +66,12 @@ def open_store(settings: Settings, read_only: bool = False) -> Store:
         return Neo4jStore(settings.neo4j_uri, settings.neo4j_user, password, read_only)
     from graph.embedded import EmbeddedStore
 
-    return EmbeddedStore(settings.graph_file, read_only)
+    try:
+        return EmbeddedStore(settings.graph_file, read_only)
+    except InUseError as error:
+        from kg_builder.sharing import client, holder
+
+        file = settings.graph_file.resolve()
+        if address := holder.address_of(file):
+            return client.RemoteStore(file, address, read_only)
+        raise InUseError(f"{holder.in_use(file)}; wait for that, or close it") from error

@@ -13,6 +13,7 @@ import waitress
 from kg_builder.errors import KgError
 from kg_builder.knowledge_graph import KnowledgeGraph
 from kg_builder.settings import Settings
+from kg_builder.sharing.server import shared
 from web.access import is_loopback
 from web.app import create_app
 from web.background import BackgroundIngest
@@ -26,6 +27,7 @@ def run(settings: Settings, paths: Sequence[str], host: str, port: int) -> None:
     with (
         _listen(host, port, has_token=bool(settings.token)) as listener,
         KnowledgeGraph(settings) as graph,
+        shared(graph),
         closing(BackgroundIngest(graph)) as ingest,
     ):
         address, port = listener.getsockname()[:2]

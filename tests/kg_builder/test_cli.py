@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -103,7 +104,7 @@ def test_a_wrong_password_is_named(neo4j_server):
 def test_a_store_that_another_process_holds_is_named():
     with KnowledgeGraph():
         done = subprocess.run([sys.executable, "-m", "kg_builder", "status"], capture_output=True)
-    assert (done.returncode, b"in use by another kg process" in done.stderr) == (1, True)
+    assert (done.returncode, f"(process {os.getpid()})".encode() in done.stderr) == (1, True)
 
 
 def test_wrong_usage_exits_with_2():
