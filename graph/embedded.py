@@ -21,7 +21,11 @@ from graph.packing import packed
 from graph.store import EACH, SCALARS, Ask, Row, Run, quoted, require_format
 
 _BUFFER_POOL = 768 << 20  # Ladybug would take 80% of the machine's memory
-_CHECKPOINT_BYTES = 64 << 20  # a checkpoint takes seconds however little it writes
+_CHECKPOINT_BYTES = 64 << 20  # of log; a checkpoint rewrites much of each table that has changed
+_IDLE_SECONDS = 30  # then a shorter log is folded in too, since each user's query replays it
+# A query keeps its threads to its end, and others queue for them: so there are threads to spare.
+_QUERY_THREADS = min(os.cpu_count() or 1, 4)
+_THREADS = 8 * _QUERY_THREADS
 _LOGS = (".wal", ".wal.checkpoint", ".shadow")  # each belongs to the one file that it lies beside
 
 _FACT_TABLE = f"CREATE REL TABLE IF NOT EXISTS {{}} ({schema.FACT})"
@@ -63,6 +67,7 @@ class EmbeddedStore:
         self.location = str(path)
         self._readers: weakref.WeakSet[Generator[Row]] = weakref.WeakSet()
         self._writing = threading.Lock()
+        self._idle = threading.Timer(_IDLE_SECONDS, self._when_idle)
         self._erasing = None if read_only else Path(f"{path}.erase")
         absent = read_only and not path.exists()
         with ExitStack() as opened:
@@ -73,7 +78,8 @@ class EmbeddedStore:
                     None if absent else path,
                     read_only=read_only and not absent,
                     buffer_pool_size=_BUFFER_POOL,
-                    checkpoint_threshold=_CHECKPOINT_BYTES,
+                    max_num_threads=_THREADS,
+                    auto_checkpoint=False,  # its failure would be reported as a commit's
                     max_db_size=1 << 40,  # address space is reserved for this much
                     throw_on_wal_replay_failure=False,  # a crash may cut the log's last entry
                 )
@@ -100,8 +106,24 @@ class EmbeddedStore:
 
     @contextmanager
     def transaction(self, patient: bool = False) -> Iterator[Run]:
-        with self._writing, self._connection("BEGIN TRANSACTION") as connection:
-            yield _Run(connection)
+        with self._writing:
+            self._idle.cancel()
+            self._checkpoint(_CHECKPOINT_BYTES)
+            with self._connection("BEGIN TRANSACTION") as connection:
+                yield _Run(connection)
+            self._idle = threading.Timer(_IDLE_SECONDS, self._when_idle)
+            self._idle.daemon = True
+            self._idle.start()
+
+    def _when_idle(self) -> None:
+        with self._writing, suppress(GraphError):  # the log keeps it all, and a write will tell
+            if not self._database.is_closed:
+                self._checkpoint(0)
+
+    def _checkpoint(self, above: int) -> None:
+        log = Path(f"{self.location}.wal")
+        if not self._database.read_only and log.exists() and log.stat().st_size > above:
+            self._run("CHECKPOINT")
 
     @contextmanager
     def snapshot(self) -> Iterator[Ask]:
@@ -120,6 +142,7 @@ class EmbeddedStore:
 
     def close(self) -> None:
         with self._writing, self._opened:
+            self._idle.cancel()
             for reader in list(self._readers):  # a half-read result keeps the database open
                 with suppress(ValueError):  # it is running in another thread
                     reader.close()
@@ -156,7 +179,7 @@ class EmbeddedStore:
     def _run(self, query: str, /, **parameters: Any) -> list[Row]:
         """Outside a transaction, as COPY must be."""
         try:
-            with ladybug.Connection(self._database) as connection:
+            with ladybug.Connection(self._database, _QUERY_THREADS) as connection:
                 return list(_rows(connection, query, parameters))
         except RuntimeError as error:
             raise GraphError(_line(error)) from error
@@ -175,7 +198,7 @@ class EmbeddedStore:
     @contextmanager
     def _connection(self, begin: str) -> Iterator[ladybug.Connection]:
         try:
-            with ladybug.Connection(self._database) as connection:
+            with ladybug.Connection(self._database, _QUERY_THREADS) as connection:
                 connection.execute(begin)
                 try:
                     yield connection
