@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from graph.model import Entity, Fact
-
-ASSERTIONS = ("affirmed", "possible", "negated")
+from graph.model import Entity
+from graph.table import ASSERTIONS as ASSERTIONS
+from graph.table import Claim as Claim
 
 Role = Literal["subject", "object", "either"]
 How = Literal["name", "alias", "code", "initials", "part", "predicate", "nothing"]
@@ -24,13 +24,6 @@ class Query:
     document: str = ""  # an id
     min_confidence: float = 0.0
     assertion: str = ""  # empty: affirmed, unless the question asks what is denied
-
-
-@dataclass(frozen=True, slots=True)
-class Claim(Fact):
-    """A fact; or, with another assertion, what the statements that deny or doubt one add up to."""
-
-    assertion: str = "affirmed"
 
 
 @dataclass(frozen=True, slots=True)

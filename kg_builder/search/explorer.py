@@ -1,0 +1,155 @@
+"""Search and the views of entities, from the index or else from just the part that they need."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import astuple
+from itertools import islice
+
+import numpy as np
+
+from graph import documents, paths, queries
+from graph.mirror import Mirror
+from graph.model import Entity
+from graph.store import Store
+from graph.table import Claim, Table
+from kg_builder import names
+from kg_builder.errors import KgError
+from kg_builder.search import entities, lexicon, understanding
+from kg_builder.search.index import Index, names_of
+from kg_builder.search.model import Neighbourhood, Profile, Query, Results, Suggestion
+from kg_builder.search.selection import Selection
+from kg_builder.search.understanding import Names, Request
+
+_SUGGESTED_FROM = 200  # without the index: how many of the best-fitting names are ranked
+
+
+class Explorer:
+    """Safe to share between threads."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.index = Index(store)
+
+    def prepare(self) -> None:
+        """For a server: loads the index in the background, and keeps it current."""
+        self.index.follow()
+
+    def suggest(self, text: str, limit: int = 10) -> list[Suggestion]:
+        """A whole name first; then by the number of facts, favouring names that begin so."""
+        understanding.check_texts(text)
+        check_page(limit)
+        if not (text.strip() and limit):
+            return []
+        if self.index.is_loaded:
+            snapshot = self.index.snapshot()
+            return entities.suggestions(snapshot.table, snapshot.names, text, limit)
+        mirror, known = self._names_like({text})
+        ids, fit = mirror.numbers.entities.texts, entities.weights(known, text, len(mirror.entities))
+        best = sorted(np.flatnonzero(fit).tolist(), key=lambda n: (-fit[n], len(ids[n]), ids[n]))
+        best = best[: max(limit, _SUGGESTED_FROM)]
+        mirror.read_part([ids[number] for number in best])
+        mirror.touched = set(best)
+        return entities.suggestions(mirror.table(), names_of(mirror), text, limit)
+
+    def search(self, query: Query, limit: int = 25, offset: int = 0) -> Results:
+        """With the total and the facets. Without a name in the query, that takes the index."""
+        check_page(limit, offset)
+        table, request = self._read(query, whole=not _has_names(query))
+        found = Selection(table, request)
+        return Results(found.page(limit, offset), len(found.rows), found.facets(), request.understood)
+
+    def find(self, query: Query, limit: int = 50, offset: int = 0) -> list[Claim]:
+        """The facts of `search` alone. It never loads the index."""
+        check_page(limit, offset)
+        if self._suits_the_store(query):
+            # Not SKIP: one of thousands that passes the last row crashes Ladybug's process.
+            return list(islice(self._from_store(query, offset + limit), offset, None))
+        return Selection(*self._read(query)).page(limit, offset)
+
+    def stream(self, query: Query) -> Iterator[Claim]:
+        """All that `find` would page through, as the graph is now."""
+        if self._suits_the_store(query):
+            return self._from_store(query, None)
+        return iter(Selection(*self._read(query)))
+
+    def profile(self, entity: Entity, per_section: int = 12) -> Profile:
+        check_page(per_section)
+        return entities.profile(self._around(entity), entity, per_section)
+
+    def neighbourhood(
+        self,
+        entity: Entity,
+        limit: int = 50,
+        offset: int = 0,
+        predicates: Collection[str] = (),
+        types: Collection[str] = (),
+        min_confidence: float = 0.0,
+    ) -> Neighbourhood:
+        """Its facts in both directions, the best supported first. `types` are the neighbours'."""
+        check_page(limit, offset)
+        understanding.check(Query(min_confidence=min_confidence))
+        table = self._around(entity)
+        return entities.neighbourhood(table, entity, limit, offset, predicates, types, min_confidence)
+
+    def paths(self, first: Entity, last: Entity, limit: int = 5) -> list[list[Claim]]:
+        """Of at most four facts, the shortest first. It takes the index."""
+        check_page(limit)
+        return paths.paths(self.index.snapshot().table, first.id, last.id, limit)
+
+    def _around(self, entity: Entity) -> Table:
+        if self.index.is_loaded:
+            return self.index.snapshot().table
+        mirror = self._mirror()
+        mirror.read_part([entity.id])
+        return mirror.table()
+
+    def _suits_the_store(self, query: Query) -> bool:
+        """Its facts have all that such a query needs, and it can pick the best of them itself."""
+        understanding.check(query)
+        is_plain = not (_has_names(query) or query.document) and query.assertion in ("", "affirmed")
+        return is_plain and not self.index.is_loaded
+
+    def _from_store(self, query: Query, limit: int | None) -> Iterator[Claim]:
+        predicate, type_ = names.predicate(query.predicate), names.predicate(query.type)
+        found = queries.best_facts(
+            self._store, predicate, type_, query.collection, query.min_confidence, limit
+        )
+        return (Claim(*astuple(fact)) for fact in found)
+
+    def _read(self, query: Query, whole: bool = False) -> tuple[Table, Request]:
+        understanding.check(query)
+        if whole or self.index.is_loaded:
+            snapshot = self.index.snapshot()
+            return snapshot.table, snapshot.names.understand(query)
+        mirror, known = self._names_like(understanding.texts_in(query))
+        request = known.understand(query)
+        if meanings := [*request.words, *filter(None, (request.subject, request.object))]:
+            rarest = min(meanings, key=lambda word: (bool(word.predicates), len(word.entities)))
+            ids = {mirror.numbers.entities.texts[number] for number in rarest.entities.tolist()}
+            mirror.read_part(ids, rarest.predicates)
+        elif query.document:
+            found = documents.excerpt(self._store, query.document)
+            mirror.read_part({stated.subject_id for stated in found.statements} if found else ())
+        else:
+            mirror.read_part(assertion=query.assertion)
+        return mirror.table(), request
+
+    def _mirror(self) -> Mirror:
+        mirror = Mirror(self._store)
+        mirror.curation = queries.curation(self._store)
+        return mirror
+
+    def _names_like(self, texts: Collection[str]) -> tuple[Mirror, Names]:
+        mirror = self._mirror()
+        parts = {form for text in texts for form in lexicon.forms(text, mirror.curation)}
+        if parts:
+            mirror.read_entities_like(None if any(map(lexicon.may_be_initials, texts)) else parts)
+        return mirror, names_of(mirror)
+
+
+def _has_names(query: Query) -> bool:
+    return bool((query.text + query.subject + query.object).strip())
+
+
+def check_page(limit: int, offset: int = 0) -> None:
+    if not (0 <= limit < 2**31 and 0 <= offset < 2**31):
+        raise KgError("a limit or an offset lies between 0 and 2,147,483,647")

@@ -1,0 +1,144 @@
+"""Finds entities by a name, an alias, a part of either, a code or pinyin initials.
+
+All the names lie in one array of code points. Scanning it takes a millisecond for each million
+characters, so it needs no index, and a change is a copy.
+"""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graph.curation import Curation
+from graph.model import Entity
+from graph.table import Mask, Numbers
+from kg_builder import names
+from kg_builder.search.questions import WORDS
+
+NAME, ALIAS, CODE, INITIALS = range(4)
+
+_TYPEABLE = "abcdefghijklmnopqrstuvwxyz0123456789"
+_INITIALS = re.compile(r"\d*[a-z][a-z\d]*", re.ASCII)
+_PLANE = 0x10000
+
+
+@dataclass(frozen=True, slots=True)
+class Hits:
+    """One for each place where the text was found."""
+
+    entities: Numbers
+    kinds: Numbers
+    is_start: Mask
+    is_whole: Mask
+
+
+def forms(text: str, curation: Curation) -> set[str]:
+    """What to look for: the text, and the standard name for which it is a synonym."""
+    own = {text.strip(), names.spelling(text), names.key(text)} - {""}
+    return own | set(map(curation.entity, own))
+
+
+def may_be_initials(text: str) -> bool:
+    return bool(_INITIALS.fullmatch(names.spelling(text)))
+
+
+def spellings(entity: Entity) -> Iterator[tuple[str, int, str]]:
+    """Each as it is searched, its kind, and as it is shown."""
+    yield entity.id, NAME, entity.name
+    for alias in entity.aliases:
+        if (spelled := names.spelling(alias)) != entity.id:
+            yield spelled, ALIAS, alias
+    if entity.code:
+        yield names.spelling(entity.code), CODE, entity.code
+
+
+class Lexicon:
+    """It never changes, so threads can share it."""
+
+    def __init__(self) -> None:
+        self._text = np.zeros(0, np.uint32)  # each form is followed by a NUL
+        self._lengths = self._starts = self._entities = self._kinds = np.zeros(0, np.intp)
+
+    def updated(self, entities: Mapping[int, Entity], touched: Collection[int]) -> "Lexicon":
+        """With the `touched` entities as they are now, if they are still there."""
+        found = [
+            (spelled, number, kind)
+            for number in touched
+            if number in entities
+            for spelled, kind, _ in spellings(entities[number])
+        ]
+        kept, new = ~np.isin(self._entities, list(touched)), Lexicon()
+        text = _points("".join(f"{spelled}\0" for spelled, _, _ in found))
+        new._text = np.concatenate([self._text[np.repeat(kept, self._lengths + 1)], text])
+        added = np.array([(len(s), number, kind) for s, number, kind in found], np.intp)
+        old = self._lengths, self._entities, self._kinds
+        new._lengths, new._entities, new._kinds = (
+            np.concatenate([column[kept], more])
+            for column, more in zip(old, added.reshape(-1, 3).T, strict=True)
+        )
+        new._starts = np.cumsum(new._lengths + 1) - new._lengths - 1
+        return new
+
+    def find(self, texts: Collection[str]) -> Hits:
+        """Anywhere in a name or an alias, and at the start of a code."""
+        found = [self._places(text) for text in texts]
+        places = np.concatenate([np.zeros(0, np.intp), *found])
+        lengths = np.repeat([len(text) for text in texts], [len(own) for own in found])
+        forms_ = np.searchsorted(self._starts, places, "right") - 1
+        is_start, is_whole = self._starts[forms_] == places, self._lengths[forms_] == lengths
+        counts = is_start | (self._kinds[forms_] != CODE)
+        forms_ = forms_[counts]
+        return Hits(self._entities[forms_], self._kinds[forms_], is_start[counts], is_whole[counts])
+
+    def _places(self, text: str) -> Numbers:
+        first, *others = _points(text)
+        places = np.flatnonzero(self._text == first)
+        for offset, point in enumerate(others, 1):
+            places = places[self._text.take(places + offset, mode="clip") == point]
+        return places
+
+    def find_initials(self, text: str) -> Hits:
+        """At the start of a name or an alias."""
+        letters = names.spelling(text)
+        possible = (self._lengths >= len(letters)) & (self._kinds != CODE)
+        forms_ = np.flatnonzero(possible & may_be_initials(text))
+        for offset, letter in enumerate(letters if len(forms_) else ""):
+            points = self._text[self._starts[forms_] + offset]
+            forms_ = forms_[initials()[_TYPEABLE.index(letter)].take(points, mode="clip")]
+        is_whole = self._lengths[forms_] == len(letters)
+        kinds = np.full(len(forms_), INITIALS)
+        return Hits(self._entities[forms_], kinds, np.ones_like(is_whole), is_whole)
+
+
+def _points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
+
+
+@cache
+def initials() -> Mask:
+    """For each letter and digit, the code points that it can stand for."""
+    from pypinyin.pinyin_dict import pinyin_dict
+
+    table = np.zeros((len(_TYPEABLE), _PLANE), np.bool_)
+    for point, readings in pinyin_dict.items():
+        letter = unicodedata.normalize("NFD", readings[0])[0]  # without its tone
+        if point < _PLANE and letter in _TYPEABLE:
+            table[_TYPEABLE.index(letter), point] = True
+    for number, letter in enumerate(_TYPEABLE):
+        table[number, _points(letter + WORDS["initials"].get(letter, ""))] = True
+    return table
+
+
+def has_initials(spelled: str, letters: str) -> bool:
+    return (
+        may_be_initials(letters)
+        and len(letters) <= len(spelled)
+        and all(
+            initials()[_TYPEABLE.index(letter), min(ord(character), _PLANE - 1)]
+            for letter, character in zip(letters, spelled, strict=False)
+        )
+    )
