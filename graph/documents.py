@@ -23,6 +23,7 @@ class Stated:
     cue: str
     confidence: float
     page: int | None
+    section: str
     sentence: str
     sentence_start: int
     subject_start: int

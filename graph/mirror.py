@@ -73,7 +73,9 @@ class Mirror:
         self._read_documents(documents)
         self._touch(self._names_in(numbers), curation)
         if is_recurated:
-            self.touched.update(self.numbers.entities[e] for e in _recurated(self.curation, curation))
+            self.touched.update(
+                self.numbers.entities[e] for e in _recurated(self.curation, curation)
+            )
         self.read_entities([self.numbers.entities.texts[number] for number in self.touched])
         # Neo4j may show a change a moment before its indexes have it: so look twice for the gone.
         self._unsettled = {d for d in changed if self.numbers.documents[d] not in self._documents}

@@ -1,14 +1,14 @@
 """The product's own questions to the graph, in Cypher that both stores run."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import fields
-from itertools import islice
 from typing import Any
 
 from graph.curation import Curation, stored_curation
 from graph.model import Counts, Entity, Evidence, Fact, Source, Vocabulary, fact_key
 from graph.rows import columns
+from graph.schema import properties
 from graph.store import Row, Store
 
 _FACTS = "MATCH (s:Entity)-[f]->(o:Entity)"
@@ -27,43 +27,27 @@ def _columns(record: Any, but: str = "") -> str:
     return columns(field.name for field in fields(record) if field.name != but)
 
 
-def search(
+def best_facts(
     store: Store,
-    words: Sequence[tuple[str, ...]] = (),
-    subject: str = "",
     predicate: str = "",
-    object_: str = "",
+    type_: str = "",
     collection: str = "",
-    limit: int = 50,
-    offset: int = 0,
-) -> list[Fact]:
-    """Facts in which each word, in any of its forms, is part of an id or of the predicate.
-
-    `subject` and `object_` are whole ids. Facts of an entity that a word names in full come first.
-    """
-    exact = {"s.id": subject, "f.predicate": predicate, "o.id": object_}
-    forms = [
-        {f"word{i}_{j}": form for j, form in enumerate(sorted(set(w)))} for i, w in enumerate(words)
-    ]
-    parameters: Row = {name: form for word in forms for name, form in word.items()}
-    named = " OR ".join(f"subject_id = ${name} OR object_id = ${name}" for name in parameters)
-    conditions = [
-        "(" + " OR ".join(f"{column} CONTAINS ${name}" for name in word for column in exact) + ")"
-        for word in forms
-    ]
-    for column, value in exact.items():
-        if value:
-            conditions.append(f"{column} = ${column[0]}")
-            parameters[column[0]] = value
-    match = _FACTS
-    if collection:
-        match, parameters["collection"] = f"{_IN_COLLECTION} MATCH (s)-[f]->(o)", collection
-        conditions.append("f.predicate = stated")
-    where = f"WHERE {' AND '.join(conditions)}" if conditions else ""
-    order = f"({named}) DESC, {_BEST_FIRST}" if named else _BEST_FIRST
-    query = f"{match} {where} {_FACT_COLUMNS} ORDER BY {order} LIMIT {offset + limit:d}"
-    # Not SKIP: one of thousands that passes the last row crashes Ladybug's process.
-    return [Fact(**row) for row in islice(store.read(query, parameters), offset, None)]
+    min_confidence: float = 0.0,
+    limit: int | None = None,
+) -> Iterator[Fact]:
+    """The best supported first. `type_` is that of either entity."""
+    tests = {
+        "predicate": (predicate, "f.predicate = $predicate"),
+        "type": (type_, "(s.type = $type OR o.type = $type)"),
+        "least": (float(min_confidence), "f.confidence >= $least"),
+        "collection": (collection, "f.predicate = stated"),
+    }
+    parameters = {name: value for name, (value, _) in tests.items() if value}
+    match = f"{_IN_COLLECTION} MATCH (s)-[f]->(o)" if collection else _FACTS
+    where = f"WHERE {' AND '.join(tests[name][1] for name in parameters)}" if parameters else ""
+    limited = "" if limit is None else f"LIMIT {limit:d}"
+    query = f"{match} {where} {_FACT_COLUMNS} ORDER BY {_BEST_FIRST} {limited}"
+    return (Fact(**row) for row in store.read(query, parameters))
 
 
 def facts(store: Store) -> Iterator[Fact]:
@@ -71,16 +55,20 @@ def facts(store: Store) -> Iterator[Fact]:
     return (Fact(**row) for row in store.read(query, {}))
 
 
+def entities(store: Store, match: str, parameters: Row) -> Iterator[Entity]:
+    """Those that `match` calls `n`."""
+    return (Entity(**row) for row in store.read(f"{match} RETURN {_columns(Entity)}", parameters))
+
+
 def entity(store: Store, id_: str) -> Entity | None:
-    rows = list(store.read(f"MATCH (n:Entity {{id: $id}}) RETURN {_columns(Entity)}", {"id": id_}))
-    return Entity(**rows[0]) if rows else None
+    return next(iter(list(entities(store, "MATCH (n:Entity {id: $id})", {"id": id_}))), None)
 
 
 def entity_with_alias(store: Store, alias: str) -> Entity | None:
-    """None if several have it, as with an abbreviation that documents define differently."""
-    query = f"MATCH (n:Entity) WHERE $alias IN n.aliases RETURN {_columns(Entity)} LIMIT 2"
-    rows = list(store.read(query, {"alias": alias}))
-    return Entity(**rows[0]) if len(rows) == 1 else None
+    """Or code. None if several have it, as with an abbreviation that has several meanings."""
+    match = "MATCH (n:Entity) WHERE $alias IN n.aliases OR n.code = $alias"
+    found = list(entities(store, match, {"alias": alias}))
+    return found[0] if len(found) == 1 else None
 
 
 def curation(store: Store) -> Curation:
@@ -90,13 +78,6 @@ def curation(store: Store) -> Curation:
 def vocabularies(store: Store) -> list[Vocabulary]:
     rows = store.read("MATCH (n:KgVocabulary) RETURN n.id AS name, n.size AS terms", {})
     return sorted((Vocabulary(**row) for row in rows), key=lambda vocabulary: vocabulary.name)
-
-
-def neighbourhood(store: Store, id_: str, limit: int) -> tuple[list[Fact], int]:
-    """An entity's best-supported facts, in either direction, and how many it has in all."""
-    found = search(store, subject=id_, limit=limit) + search(store, object_=id_, limit=limit)
-    found.sort(key=lambda fact: (-fact.support, -fact.confidence))
-    return found[:limit], _count(store, "MATCH (:Entity {id: $id})-[f]-(:Entity)", id=id_)
 
 
 def evidence(
@@ -116,10 +97,16 @@ def evidence(
 
 def affirming_pairs(store: Store, subject: str, predicate: str, object_: str) -> list[str]:
     """The names under which statements affirm a fact, as `Decision.pairs`."""
-    query = """MATCH (n:Statement) WHERE n.fact = $fact AND n.assertion = 'affirmed'
-        RETURN DISTINCT n.subject_key AS subject, n.object_key AS object"""
-    rows = store.read(query, {"fact": fact_key(subject, predicate, object_)})
-    return sorted(f"{row['subject']}\t{row['object']}" for row in rows)
+    found = affirming(store, [fact_key(subject, predicate, object_)])
+    return sorted({f"{row['subject_key']}\t{row['object_key']}" for row in found})
+
+
+def affirming(store: Store, facts: Collection[str]) -> Iterator[Row]:
+    """The statements that affirm these facts, as stored, in the order of their texts."""
+    query = f"""UNWIND $facts AS wanted MATCH (n:Statement)
+        WHERE n.fact = wanted AND n.assertion = 'affirmed'
+        RETURN {columns(properties("Statement"))} ORDER BY document, sentence_start, id"""
+    return store.read(query, {"facts": list(facts)}) if facts else iter(())
 
 
 def predicates(store: Store) -> list[str]:

@@ -7,18 +7,25 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
-from graph import curating, guard, queries
+from graph import curating, documents, queries
 from graph.curation import Curation
+from graph.cypher import reference
+from graph.cypher.results import ROWS, Result
 from graph.model import Counts, Entity, Evidence, Fact, Source, Vocabulary
 from graph.store import Row
 from graph.writing import write
 from kg_builder import names
+from kg_builder.cypher import Sandbox
 from kg_builder.documents import Columns, Kind
 from kg_builder.errors import KgError
 from kg_builder.review import Review
+from kg_builder.search.explorer import Explorer, check_page
+from kg_builder.search.model import Claim, Query
+from kg_builder.search.understanding import check_texts
 from kg_builder.settings import Settings, load_settings, open_store
 
 if TYPE_CHECKING:
+    from graph.analysis import Hub, Similar
     from kg_builder.ingestion import Report
     from kg_builder.linking import Link, Linker
     from kg_builder.pipeline import Pipeline
@@ -33,7 +40,9 @@ class KnowledgeGraph:
     def __init__(self, settings: Settings | None = None, read_only: bool = False) -> None:
         self.settings = settings or load_settings()
         self.store = open_store(self.settings, read_only)
+        self.explorer = Explorer(self.store)
         self.review = Review(self)
+        self._sandbox = Sandbox(self.settings, self.store)
         self._linker: tuple[Curation, Linker] | None = None
 
     def __enter__(self) -> Self:
@@ -43,6 +52,8 @@ class KnowledgeGraph:
         self.close()
 
     def close(self) -> None:
+        self.explorer.index.close()
+        self._sandbox.close()
         self.store.close()
 
     @cached_property
@@ -113,7 +124,7 @@ class KnowledgeGraph:
         if not curation.terms:
             raise KgError("no vocabulary is loaded; `kg vocabulary load FILE` loads one")
         if not (self._linker and self._linker[0] is curation):
-            self._linker = curation, Linker(curation.terms)
+            self._linker = curation, Linker(curation.terms, curation.decisions)
         return list(map(self._linker[1].link, terms))
 
     def search(
@@ -125,47 +136,81 @@ class KnowledgeGraph:
         collection: str = "",
         limit: int = 50,
         offset: int = 0,
-    ) -> list[Fact]:
-        """Each word of `text` is part of a name or of the predicate; the others are whole names."""
-        words = [
-            (self._id(w), _key(w), names.spelling(w) or w, names.predicate(w)) for w in text.split()
-        ]
-        ends = self._id(subject), names.predicate(predicate), self._id(object)
-        return queries.search(self.store, words, *ends, collection, limit, offset)
+        *,
+        type: str = "",
+        document: str = "",
+        min_confidence: float = 0.0,
+        assertion: str = "",
+    ) -> list[Claim]:
+        """The best supported first. `explorer.search` also counts them, and says what it read."""
+        texts = text, subject, predicate, object, type, collection, document
+        return self.explorer.find(Query(*texts, min_confidence, assertion), limit, offset)
 
     def entity(self, name: str) -> Entity | None:
-        """By its id, its name, a synonym, or an alias that no other entity has."""
+        """By its id, its name, a synonym, or an alias or code that no other entity has."""
+        check_texts(name)
         curation = queries.curation(self.store)
         for id_ in dict.fromkeys(map(curation.entity, (name, _key(name)))):
             if entity := queries.entity(self.store, id_):
                 return entity
         return queries.entity_with_alias(self.store, name.strip())
 
-    def _id(self, name: str) -> str:
-        entity = self.entity(name) if name else None
-        return entity.id if entity else _key(name)
-
     def neighbourhood(self, entity: Entity, limit: int = 50) -> tuple[list[Fact], int]:
         """An entity's best-supported facts, and how many it has in all."""
-        return queries.neighbourhood(self.store, entity.id, limit)
+        found = self.explorer.neighbourhood(entity, limit)
+        return list(found.facts), found.total
 
     def evidence(
         self, subject_id: str, predicate: str, object_id: str, limit: int = 50
     ) -> list[Evidence]:
         return queries.evidence(self.store, subject_id, predicate, object_id, limit)
 
+    def document(self, id: str, start: int = 0, end: int | None = None) -> documents.Excerpt | None:
+        """Its text from `start` to `end`, with the statements there."""
+        return documents.excerpt(self.store, id, start, end)
+
+    def sources(
+        self,
+        text: str = "",
+        collection: str = "",
+        failed: bool = False,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> documents.Listing:
+        """Those that failed come first. `text` is part of the path or of the title."""
+        check_texts(text, collection)
+        check_page(limit, offset)
+        return documents.listing(self.store, text.strip(), collection, failed, limit, offset)
+
     def facts(self) -> Iterator[Fact]:
         return queries.facts(self.store)
 
     def predicates(self) -> list[str]:
-        return queries.predicates(self.store)
+        return self.explorer.predicates()
 
     def collections(self) -> list[str]:
         return queries.collections(self.store)
 
-    def cypher(self, query: str, parameters: Row | None = None) -> Iterator[Row]:
-        """Read-only."""
-        return guard.cypher(self.store, query, parameters)
+    def cypher(self, query: str, parameters: Row | None = None, limit: int = ROWS) -> Result:
+        """Read-only, and limited in time, memory and rows."""
+        return self._sandbox.run(query, parameters, limit)
+
+    def schema(self) -> reference.Schema:
+        return reference.schema(self.predicates())
+
+    def hubs(self, type: str = "", limit: int = 20) -> list["Hub"]:
+        """The entities that facts join to the most others."""
+        from graph.analysis import hubs
+
+        return hubs(self.facts(), type, limit)
+
+    def similar(self, entity: Entity | str, limit: int = 10) -> list["Similar"]:
+        """The diseases that share the most, and the rarest, facts with this one."""
+        from graph.analysis import similar
+
+        if not (found := self.entity(entity) if isinstance(entity, str) else entity):
+            raise KgError(f"the graph has no entity named {entity}")
+        return similar(self.store, found, limit)
 
     def counts(self) -> Counts:
         return queries.counts(self.store)

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graph.curation import Curation
-from graph.model import Term
+from graph.model import Decision, Term
 from kg_builder import names
 
 _WORDS = tomllib.loads((files("kg_builder") / "words/linking.toml").read_text("utf-8"))
@@ -62,13 +62,18 @@ class Link:
 class Linker:
     """`terms` may be several vocabularies, one after another in order of priority."""
 
-    def __init__(self, terms: Sequence[Term]) -> None:
-        curation = Curation(terms)  # to follow synonyms and choose codes as the graph does
+    def __init__(self, terms: Sequence[Term], decisions: Sequence[Decision] = ()) -> None:
+        curation = Curation(terms, decisions)  # to follow synonyms and merges as the graph does
         self._codes = curation.codes
-        self._names = {term.id: term.name for term in reversed(terms)}
+        self._names = curation.names | {term.id: term.name for term in reversed(terms)}
         self._entities = {
             key: curation.entity(key) for term in terms for key in (term.id, *term.synonyms)
         }
+        listed = set(self._entities.values())
+        merged = (
+            key for d in decisions for key in (d.subject_id, d.object_id) if d.action == "merge"
+        )
+        self._entities |= {k: e for k in merged if (e := curation.entity(k)) in listed}
         forms = list(self._entities.items())
         forms += ((form, self._entities[t.id]) for t in terms for form in _short_forms(t.name))
         self._owners = [entity for _, entity in forms]

@@ -1,15 +1,19 @@
 """A person's decisions: two entities are one, or a fact is right or wrong."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from graph import curating, queries
-from graph.model import Action, Decision, Entity, Fact
+from graph.model import Action, Decision, Entity
+from graph.store import Row
 from kg_builder import names
 from kg_builder.errors import KgError
+from kg_builder.search import doubts
+from kg_builder.search.explorer import check_page
+from kg_builder.search.model import Claim, Queue
 
 if TYPE_CHECKING:
     from kg_builder.knowledge_graph import KnowledgeGraph
@@ -21,9 +25,25 @@ class Review:
     def __init__(self, graph: "KnowledgeGraph") -> None:
         self._graph = graph
 
-    def suggestions(self, limit: int = 50) -> list[Fact]:
+    def suggestions(self, limit: int = 50) -> list[Claim]:
         """Pairs that the documents call synonyms, the best supported first; merge or reject."""
         return self._graph.search(predicate=names.SYNONYM, limit=limit)
+
+    def queue(
+        self, kind: Literal["facts", "merges"] = "facts", limit: int = 20, offset: int = 0
+    ) -> Queue:
+        """What waits for a decision. It takes the index."""
+        check_page(limit, offset)
+        if kind not in ("facts", "merges"):
+            raise KgError(f"the queue has facts and merges, not {kind!r}")
+        waiting = doubts.facts if kind == "facts" else doubts.merges
+        return waiting(self._graph.explorer.index.snapshot().table, limit, offset)
+
+    def training_data(self, records: bool = False) -> Iterator[Row]:
+        """The decisions as lines for `kg train`. Sentences of patients' records only on request."""
+        from kg_builder.judgements import training_lines
+
+        return training_lines(self._graph.store, records)
 
     def merge(self, name: str, into: str) -> Decision:
         """Makes two entities one, which keeps the id and name of the second."""
@@ -42,7 +62,7 @@ class Review:
         ]
         if not merges:
             raise KgError(f"no merge made {name}; a synonym in a vocabulary cannot be split off")
-        curating.undo(self._graph.store, [merge.id for merge in merges])
+        self._undo([merge.id for merge in merges])
         return merges
 
     def accept(self, subject: str, predicate: str, object: str) -> Decision:
@@ -58,7 +78,11 @@ class Review:
         return tuple(queries.curation(self._graph.store).decisions)
 
     def undo(self, decision_id: str) -> None:
-        curating.undo(self._graph.store, [decision_id])
+        self._undo([decision_id])
+
+    def _undo(self, ids: list[str]) -> None:
+        curating.undo(self._graph.store, ids)
+        self._graph.explorer.index.catch_up()
 
     def _judge(self, action: Action, subject: str, predicate: str, object_: str) -> Decision:
         predicate, ends = names.predicate(predicate), [self._entity(subject), self._entity(object_)]
@@ -89,6 +113,7 @@ class Review:
             pairs=list(pairs),
         )
         curating.decide(self._graph.store, decision)
+        self._graph.explorer.index.catch_up()
         return decision
 
     def _as_named(self, entity: Entity, name: str) -> Entity:

@@ -7,9 +7,8 @@ import numpy as np
 from graph.model import Entity
 from graph.table import NEGATED, Numbers, Scores, Table
 from kg_builder import names
-from kg_builder.search import lexicon
+from kg_builder.search import doubts, lexicon
 from kg_builder.search.model import (
-    Doubt,
     Group,
     Neighbourhood,
     Profile,
@@ -33,6 +32,8 @@ _WHOLE, _WHOLE_INITIALS, _START = 1e9, 16, 4
 
 def weights(known: Names, text: str, size: int) -> Scores:
     """How well the text fits each entity; 0 for not at all."""
+    if not text.strip():
+        return np.ones(size)
     found = np.zeros(size)
     written = known.lexicon.find(lexicon.forms(text, known.curation))
     for hits, whole in ((written, _WHOLE), (known.lexicon.find_initials(text), _WHOLE_INITIALS)):
@@ -42,7 +43,7 @@ def weights(known: Names, text: str, size: int) -> Scores:
 
 
 def suggestions(table: Table, known: Names, text: str, limit: int) -> list[Suggestion]:
-    scores = weights(known, text, table.size) * (table.degree + 1)
+    scores = weights(known, text, table.size) * (table.degree + 1 if text.strip() else table.degree)
     found = np.flatnonzero(scores)
     if len(found) > limit:
         found = found[scores[found] >= np.partition(scores[found], -limit)[-limit]]
@@ -75,8 +76,13 @@ def profile(table: Table, entity: Entity, per_section: int) -> Profile:
     grouped: dict[str, list[tuple[int, str, Section]]] = {key: [] for key in (*GROUPS, _OTHER)}
     for role, own in roles.items():
         for number in np.unique(table.predicate[own]).tolist():
-            predicate, alike = table.numbers.predicates.texts[number], own[table.predicate[own] == number]
-            section = Section(predicate, role, table.claims(table.best(alike, per_section)), len(alike))
+            predicate, alike = (
+                table.numbers.predicates.texts[number],
+                own[table.predicate[own] == number],
+            )
+            section = Section(
+                predicate, role, table.claims(table.best(alike, per_section)), len(alike)
+            )
             key, place = _PLACES.get((predicate, role), (_OTHER, 0))
             grouped[key].append((place, predicate + role, section))
     groups = [
@@ -90,15 +96,11 @@ def profile(table: Table, entity: Entity, per_section: int) -> Profile:
         entity,
         len(facts),
         groups,
-        doubts(table, table.best(conflicts, per_section)),
+        doubts.of(table, table.best(conflicts, per_section)),
         len(conflicts),
         table.claims(table.best(denied, per_section)),
         len(denied),
     )
-
-
-def doubts(table: Table, rows: list[int]) -> list[Doubt]:
-    return list(map(Doubt, table.claims(rows), table.against[rows].tolist()))
 
 
 def neighbourhood(

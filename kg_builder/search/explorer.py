@@ -16,7 +16,7 @@ from kg_builder.errors import KgError
 from kg_builder.search import entities, lexicon, understanding
 from kg_builder.search.index import Index, names_of
 from kg_builder.search.model import Neighbourhood, Profile, Query, Results, Suggestion
-from kg_builder.search.selection import Selection
+from kg_builder.search.selection import Selection, counted
 from kg_builder.search.understanding import Names, Request
 
 _SUGGESTED_FROM = 200  # without the index: how many of the best-fitting names are ranked
@@ -34,16 +34,22 @@ class Explorer:
         self.index.follow()
 
     def suggest(self, text: str, limit: int = 10) -> list[Suggestion]:
-        """A whole name first; then by the number of facts, favouring names that begin so."""
+        """A whole name first; then by the number of facts, favouring names that begin so.
+
+        An empty text gives the entities with the most facts, and takes the index.
+        """
         understanding.check_texts(text)
         check_page(limit)
-        if not (text.strip() and limit):
+        if not limit:
             return []
-        if self.index.is_loaded:
+        if self.index.is_loaded or not text.strip():
             snapshot = self.index.snapshot()
             return entities.suggestions(snapshot.table, snapshot.names, text, limit)
         mirror, known = self._names_like({text})
-        ids, fit = mirror.numbers.entities.texts, entities.weights(known, text, len(mirror.entities))
+        ids, fit = (
+            mirror.numbers.entities.texts,
+            entities.weights(known, text, len(mirror.entities)),
+        )
         best = sorted(np.flatnonzero(fit).tolist(), key=lambda n: (-fit[n], len(ids[n]), ids[n]))
         best = best[: max(limit, _SUGGESTED_FROM)]
         mirror.read_part([ids[number] for number in best])
@@ -55,7 +61,9 @@ class Explorer:
         check_page(limit, offset)
         table, request = self._read(query, whole=not _has_names(query))
         found = Selection(table, request)
-        return Results(found.page(limit, offset), len(found.rows), found.facets(), request.understood)
+        return Results(
+            found.page(limit, offset), len(found.rows), found.facets(), request.understood
+        )
 
     def find(self, query: Query, limit: int = 50, offset: int = 0) -> list[Claim]:
         """The facts of `search` alone. It never loads the index."""
@@ -88,12 +96,22 @@ class Explorer:
         check_page(limit, offset)
         understanding.check(Query(min_confidence=min_confidence))
         table = self._around(entity)
-        return entities.neighbourhood(table, entity, limit, offset, predicates, types, min_confidence)
+        return entities.neighbourhood(
+            table, entity, limit, offset, predicates, types, min_confidence
+        )
 
     def paths(self, first: Entity, last: Entity, limit: int = 5) -> list[list[Claim]]:
         """Of at most four facts, the shortest first. It takes the index."""
         check_page(limit)
         return paths.paths(self.index.snapshot().table, first.id, last.id, limit)
+
+    def predicates(self) -> list[str]:
+        """Those that the graph has facts for, the commonest first."""
+        if not self.index.is_loaded:
+            return queries.predicates(self._store)
+        table = self.index.snapshot().table
+        counts = np.bincount(table.predicate[table.affirmed])
+        return [facet.value for facet in counted(counts, table.numbers.predicates.texts)]
 
     def _around(self, entity: Entity) -> Table:
         if self.index.is_loaded:

@@ -57,6 +57,11 @@ class Index:
                 self._snapshot = Snapshot(self._mirror.table(), names)
             return self._snapshot
 
+    def catch_up(self) -> None:
+        """After a change that the next answer must show."""
+        if self.is_loaded:
+            self.refresh()
+
     def follow(self) -> None:
         if not self._follower:
             self._follower = threading.Thread(target=self._follow, name="index", daemon=True)
@@ -76,7 +81,9 @@ class Index:
                     logging.getLogger(__name__).warning("search is out of date: %s", failure)
             initials()
             list(questions.readings(""))
-            rest = max(_POLL_SECONDS, min(_REST * (time.monotonic() - began), _LONGEST_REST_SECONDS))
+            rest = max(
+                _POLL_SECONDS, min(_REST * (time.monotonic() - began), _LONGEST_REST_SECONDS)
+            )
 
     def close(self) -> None:
         self._closed.set()

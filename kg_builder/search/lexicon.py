@@ -95,7 +95,7 @@ class Lexicon:
         return Hits(self._entities[forms_], self._kinds[forms_], is_start[counts], is_whole[counts])
 
     def _places(self, text: str) -> Numbers:
-        first, *others = _points(text)
+        first, *others = _points(text.replace("\0", "\uffff"))  # NUL would match each form's end
         places = np.flatnonzero(self._text == first)
         for offset, point in enumerate(others, 1):
             places = places[self._text.take(places + offset, mode="clip") == point]

@@ -72,7 +72,10 @@ class Selection:
             yield "predicate", self._with_predicate(rows, [names.predicate(query.predicate)])
         if query.type:
             type_ = table.numbers.types.get(names.predicate(query.type), -1)
-            yield "type", self._of((table.subject_type == type_) | (table.object_type == type_), rows)
+            yield (
+                "type",
+                self._of((table.subject_type == type_) | (table.object_type == type_), rows),
+            )
         if query.collection:
             collection = table.collections.get(query.collection, -1)
             yield "collection", self._of(table.by_collection.having(collection), rows)
