@@ -1,4 +1,4 @@
-"""Review decisions as training data: for each sentence, the triples that do or do not hold in it."""
+"""Review decisions as training data: the triples that do or do not hold in each sentence."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -10,7 +10,7 @@ UNSURE = 0.5  # a confidence
 
 
 def facts(table: Table, limit: int, offset: int) -> Queue:
-    """Those that a statement denies, the most denied first; then the unsure, the least sure first."""
+    """The denied, by their number of denials; then the unsure, the least sure first."""
     is_doubtful = (table.against > 0) | (table.confidence < UNSURE)
     rows = np.flatnonzero(is_doubtful & _undecided(table) & ~_synonyms(table))
     scores = table.against[rows] - table.confidence[rows] / 2

@@ -56,7 +56,7 @@ def readings(text: str) -> Iterator[Question]:
 
 @cache
 def _forms() -> list[tuple[re.Pattern[str], tuple[Relation, ...]]]:
-    """Each form twice: a name may end like a word of the question (肾功能), or be followed by one."""
+    """Each twice: 能 may end a name (肾功能), or be the question's next word."""
     asked = [(entry["forms"], relations(entry)) for entry in WORDS["questions"]]
     plain = [
         ([f"X(?:{{of}}{p}{{are}}|有{{what}}{p})"], relations({"subject": [p]})) for p in PREDICATES

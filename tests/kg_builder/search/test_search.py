@@ -121,17 +121,17 @@ def test_suggestions(graph, both_ways):
     load_codes(graph)
     add_alias(graph)
 
-    def suggested(text):
+    def suggested(explorer, text):
         return [(s.name, s.matched) for s in explorer.suggest(text, 3)]
 
     for explorer in both_ways:
-        assert suggested("痛") == [("痛风", ""), ("关节痛", ""), ("假性痛风", "")]
-        assert suggested("糖尿病") == [("糖尿病", ""), ("2型糖尿病", "")]
-        assert suggested("tn") == [("糖尿病", "")]
-        assert suggested("hct") == [("氢氯噻嗪", "HCTZ")]
-        assert suggested("m10") == [("痛风", "M10.900")]
-        assert suggested("心衰") == [("心力衰竭", "心衰")]
-        assert suggested("霍乱") == []
+        assert suggested(explorer, "痛") == [("痛风", ""), ("关节痛", ""), ("假性痛风", "")]
+        assert suggested(explorer, "糖尿病") == [("糖尿病", ""), ("2型糖尿病", "")]
+        assert suggested(explorer, "tn") == [("糖尿病", "")]
+        assert suggested(explorer, "hct") == [("氢氯噻嗪", "HCTZ")]
+        assert suggested(explorer, "m10") == [("痛风", "M10.900")]
+        assert suggested(explorer, "心衰") == [("心力衰竭", "心衰")]
+        assert suggested(explorer, "霍乱") == []
     assert [(s.name, s.facts) for s in explorer.suggest("", 1)] == [("痛风", 9)]
 
 
