@@ -2,22 +2,21 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
-from graph import curating, documents, queries
+from graph import curating, documents, queries, sources
 from graph.curation import Curation
 from graph.cypher import reference
 from graph.cypher.results import ROWS, Result
 from graph.model import Counts, Entity, Evidence, Fact, Source, Vocabulary
 from graph.store import Row
-from graph.writing import write
 from kg_builder import names
 from kg_builder.cypher import Sandbox
 from kg_builder.documents import Columns, Kind
 from kg_builder.errors import KgError
+from kg_builder.reports import Report
 from kg_builder.review import Review
 from kg_builder.search.explorer import Explorer, check_page
 from kg_builder.search.model import Claim, Query
@@ -26,12 +25,10 @@ from kg_builder.settings import Settings, load_settings, open_store
 
 if TYPE_CHECKING:
     from graph.analysis import Hub, Similar
-    from kg_builder.ingestion import Report
     from kg_builder.linking import Link, Linker
-    from kg_builder.pipeline import Pipeline
+    from kg_builder.pipeline import Pipeline, Runner
 
 StrPath = str | os.PathLike[str]
-_REMOVED_AT_ONCE = 1_000
 
 
 class KnowledgeGraph:
@@ -62,44 +59,47 @@ class KnowledgeGraph:
 
         return Pipeline(self.settings)
 
+    def _runner(self) -> "Runner":
+        from kg_builder.pipeline import LocalRunner
+
+        return LocalRunner(self._pipeline, self.store)
+
     def ingest(
         self,
         *paths: StrPath,
         collection: str | None = None,
         kind: Kind | Literal["auto"] | None = None,
         columns: Columns = Columns(),  # noqa: B008 (frozen)
-        progress: Callable[["Report"], None] = lambda _: None,
-    ) -> "Report":
-        """Files, folders and archives. An exception from `progress` stops it between batches."""
-        from kg_builder.ingestion import LocalRunner, Runner, ingest
-        from kg_builder.sources import Survey
+        progress: Callable[[Report], None] = lambda _: None,
+        sync: bool = False,
+        confirm: Callable[[str], bool] = lambda _: False,
+        wait: bool = True,
+    ) -> Report:
+        """Files, folders, archives and uploads. An exception from `progress` stops it.
 
-        survey = Survey(self.store, self._pipeline.version, collection, kind, columns)
-        runner: Runner
-        if self.settings.broker_url:
-            from kg_builder.broker import CeleryRunner
+        `sync` also removes what came from files that are gone; if that is most of a path's,
+        `confirm` is told so and must agree. Without `wait`, it returns once workers have it all.
+        """
+        from kg_builder.ingestion import ingest
+        from kg_builder.survey import Request
 
-            runner = CeleryRunner(self.settings)
-        else:
-            runner = LocalRunner(self._pipeline, self.store)
-        with closing(runner):
-            return ingest(list(map(_path, paths)), survey, runner, progress)
+        request = Request(paths, collection, kind, columns, progress, sync, confirm, wait)
+        return ingest(self.settings, self.store, self._runner(), request)
+
+    def retry(self, *paths: StrPath, progress: Callable[[Report], None] = lambda _: None) -> Report:
+        """Ingests again the files with failures: all of them, or those at or under these paths."""
+        from kg_builder.ingestion import retry
+
+        return retry(self.store, paths, partial(self.ingest, progress=progress))
 
     def remove(self, *paths: StrPath) -> int:
         """Forgets the files at or under these paths, which need not exist any more.
 
         Returns how many sources that was. Nothing is removed if a path is unknown to the graph.
         """
-        from kg_builder.sources import sources_at
+        from kg_builder.removal import remove
 
-        found = {path: sources_at(self.store, _path(path)) for path in paths}
-        if unknown := [str(path) for path, sources in found.items() if not sources]:
-            raise KgError(f"nothing in the graph comes from {', '.join(unknown)}")
-        ids = sorted({source.id for sources in found.values() for source in sources})
-        self.store.erase_on_close()
-        for start in range(0, len(ids), _REMOVED_AT_ONCE):
-            write(self.store, drop=ids[start : start + _REMOVED_AT_ONCE])
-        return len(ids)
+        return remove(self.settings, self.store, self._runner(), paths)
 
     def load_vocabulary(self, path: StrPath) -> Vocabulary:
         """Named by its file, in place of an earlier one of that name."""
@@ -216,7 +216,7 @@ class KnowledgeGraph:
         return queries.counts(self.store)
 
     def failures(self, limit: int = 20) -> Sequence[Source]:
-        return queries.failures(self.store, limit)
+        return sources.failed(self.store, limit)
 
 
 def _path(path: StrPath) -> Path:

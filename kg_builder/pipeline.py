@@ -1,15 +1,19 @@
 """Passages, extraction, assertion, normalisation, writing: the same in one process or a worker."""
 
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from itertools import islice
+from typing import Any, Protocol, Self
+
+from pydantic import TypeAdapter
 
 from extractors.extractor import Extractor
 from extractors.folder import ModelConfig
 from extractors.triples import Extraction
-from graph import model, queries
+from graph import model, sources
 from graph.errors import MissingDocumentError
 from graph.store import Store
 from graph.writing import write
@@ -41,10 +45,34 @@ class Written:
     characters: int
     statements: int
 
+    @classmethod
+    def of(cls, added: Sequence[model.Document]) -> Self:
+        return cls(
+            len(added), sum(len(d.text) for d in added), sum(len(d.statements) for d in added)
+        )
+
+    def counts(self, offered: int) -> dict[str, int]:
+        """For a report, out of so many documents."""
+        return {
+            "ingested": self.documents,
+            "unchanged": offered - self.documents,
+            "characters": self.characters,
+            "statements": self.statements,
+        }
+
+
+def to_message(batch: Batch) -> dict[str, Any]:
+    return asdict(batch)
+
+
+def from_message(message: object) -> Batch:
+    return TypeAdapter(Batch).validate_python(message)
+
 
 class Pipeline:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self.min_confidence = settings.min_confidence
         self._folder = settings.model.expanduser()
         self._loading = threading.Lock()
         self._loaded: Extractor | None = None
@@ -62,8 +90,7 @@ class Pipeline:
 
     @property
     def threshold(self) -> float:
-        chosen = self._settings.min_confidence
-        return self.config.threshold if chosen is None else chosen
+        return self.config.threshold if self.min_confidence is None else self.min_confidence
 
     @property
     def version(self) -> str:
@@ -111,15 +138,48 @@ class Pipeline:
 
     def write(self, store: Store, batch: Batch) -> Written:
         """Extracts the documents that the graph lacks, and writes the batch whole."""
+        if not batch.documents:  # a removal needs no model
+            return Written.of(write(store, batch.sources, (), batch.drop))
         store.declare([*self.config.schema.predicates, *inserts.PREDICATES])
         documents = {document.id: document for document in batch.documents}
-        known = queries.current(store, documents, self.version)
+        known = sources.current(store, documents, self.version)
         extracted = self.extract([d for id_, d in documents.items() if id_ not in known])
         try:
             added = write(store, batch.sources, extracted, batch.drop)
         except MissingDocumentError:  # another batch has removed a known one meanwhile
             extracted += self.extract([documents[id_] for id_ in known])
             added = write(store, batch.sources, extracted, batch.drop)
-        return Written(
-            len(added), sum(len(d.text) for d in added), sum(len(d.statements) for d in added)
-        )
+        return Written.of(added)
+
+
+class Runner(Protocol):
+    """Where batches are extracted and written."""
+
+    in_flight: int  # how many to hand over before waiting for the first
+
+    @property
+    def version(self) -> str:
+        """That of the pipeline which extracts."""
+
+    def submit(self, batch: Batch) -> Callable[[], Written]:
+        """Returns the function that waits for it."""
+
+    def close(self) -> None: ...
+
+
+class LocalRunner:
+    in_flight = 2  # one keeps the cores busy while the other is being cut or written
+
+    def __init__(self, pipeline: Pipeline, store: Store) -> None:
+        self._pipeline, self._store = pipeline, store
+        self._pool = ThreadPoolExecutor(self.in_flight)
+
+    @property
+    def version(self) -> str:
+        return self._pipeline.version
+
+    def submit(self, batch: Batch) -> Callable[[], Written]:
+        return self._pool.submit(self._pipeline.write, self._store, batch).result
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)

@@ -1,24 +1,39 @@
 """Which document is this? Compares what a file holds now with what the graph knows of it."""
 
 import hashlib
+import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import cast, get_args
 
-from graph import queries
+from graph import sources
 from graph.model import Source
 from graph.store import Store
+from kg_builder import uploads
 from kg_builder.documents import Columns, Document, Kind, Part
 from kg_builder.errors import KgError, UnreadableError
 from kg_builder.masking import masked
-from kg_builder.reading import find_files, read_file, require_chinese
+from kg_builder.reading import require_chinese
 from kg_builder.reading.limits import FILE_BYTES
 from kg_builder.records import kind_of
+
+StrPath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    """`collection` or `kind` None leaves each of its sources with the one that it has."""
+
+    id: str
+    name: str
+    fingerprint: str
+    collection: str | None
+    kind: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +50,6 @@ class Unchanged:
 @dataclass(frozen=True, slots=True)
 class Failed:
     source: Source
-    keep: bool = True  # a mistyped path or a locked folder is reported, but not stored
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,14 +62,57 @@ class Gone:
 Finding = Read | Unchanged | Failed | Gone
 
 
+def as_path(path: StrPath) -> Path:
+    if path == "":  # an unset shell variable, which Path would take for the current folder
+        raise KgError("a path is empty")
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises on ~$a.docx)
+
+
 def file_id(path: Path) -> str:
-    return os.fsencode(os.path.realpath(path)).decode(errors="backslashreplace")
+    return printable(os.path.realpath(path))
 
 
-def sources_at(store: Store, path: Path) -> list[Source]:
-    """All that came from a file or folder, and from the files elsewhere that it links to."""
-    linked = [file_id(file) for file in find_files(path)]
-    return queries.sources_under(store, file_id(path)) + queries.sources_of(store, linked)
+def id_of(given: StrPath) -> str:
+    """Of a path as the user gave it, or of an upload."""
+    return str(given) if uploads.is_upload(given) else file_id(as_path(given))
+
+
+def printable(name: str) -> str:
+    r"""With \xNN for the bytes of a file's name that are not UTF-8."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def is_gone(file: str) -> bool:
+    """Not if it is merely out of reach, or has a name that cannot be told from its id."""
+    if uploads.is_upload(file) or re.search(r"\\x[89a-f][0-9a-f]", file):
+        return False
+    try:
+        Path(file).stat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
+
+
+def content(path: Path) -> bytes | None:
+    """None where `read_file` would say why it cannot be opened."""
+    with suppress(OSError):
+        if path.is_file() and path.stat().st_size <= FILE_BYTES:
+            return path.read_bytes()
+    return None
+
+
+def fingerprint(data: bytes | None, columns: Columns) -> str:
+    """Lets a rerun skip the parser, and shows a move before the file is read."""
+    if data is None:
+        return ""
+    digest = hashlib.sha256(ascii(columns).encode())
+    digest.update(data)
+    return digest.hexdigest()[:32]
+
+
+def columns_of(source: Source) -> Columns:
+    given = json.loads(source.columns or "{}")
+    return Columns(tuple(given.get("text") or ()) or None, given.get("title"), given.get("id"))
 
 
 def checked(parts: Iterable[Part], kind: str = "") -> Iterator[Part]:
@@ -71,89 +128,64 @@ def checked(parts: Iterable[Part], kind: str = "") -> Iterator[Part]:
         yield part
 
 
-@dataclass(frozen=True)
-class Survey:
-    """`collection` or `kind` None leaves each source with the one that it has."""
+class Known:
+    """What the graph has of some files, at the time of asking."""
 
-    store: Store
-    version: str
-    collection: str | None
-    kind: str | None
-    columns: Columns
-
-    def __post_init__(self) -> None:
-        if self.kind not in (None, "auto", *get_args(Kind)):
-            raise KgError(f"the kind is reference, record or auto, not {self.kind}")
-
-    def files(self, paths: Sequence[Path]) -> dict[str, Iterator[Finding]]:
-        """For each file at or under the paths, what it holds. It is read when that is asked."""
-        files: dict[str, Path] = {}
-        absent: dict[str, Iterator[Finding]] = {}
-        # Were the store's own files opened, closing them would release this process's locks.
-        own = file_id(Path(self.store.location))
-        for path in paths:
-            exists = os.path.exists(path)  # noqa: PTH110 (Path.exists can raise)
-            listed = ((file_id(file), file) for file in (find_files(path) if exists else ()))
-            found = {id_: file for id_, file in listed if not id_.startswith(own)}
-            files |= found
-            if not found:
-                cause = "it has no documents" if exists else "no such file or folder"
-                source = Source(file_id(path), "", error=cause)
-                absent[source.id] = iter([Failed(source, keep=False)])
-        stored = queries.sources_of(self.store, files)
-        current = queries.current(self.store, (s.document for s in stored), self.version)
-        known: dict[str, dict[str, Source]] = defaultdict(dict)
+    def __init__(self, store: Store, files: Collection[str], version: str) -> None:
+        stored = sources.having(store, "file", files)
+        self._current = sources.current(store, (s.document for s in stored), version)
+        self._sources: dict[str, dict[str, Source]] = defaultdict(dict)
         for source in stored:
-            known[source.file][source.id] = source
-        return absent | {id_: self._file(p, id_, known[id_], current) for id_, p in files.items()}
+            self._sources[source.file][source.id] = source
 
-    def _file(
-        self, path: Path, file: str, known: dict[str, Source], current: set[str]
-    ) -> Iterator[Finding]:
-        fingerprint = _fingerprint(path, self.columns)
-        whole = known.get(file) if len(known) == 1 else None
-        same = whole and fingerprint and whole.fingerprint == fingerprint
-        given = self.kind or next((source.kind for source in known.values()), "")
-        kind = "" if given == "auto" else given
-        if whole and same and whole.document in current and self._marked(whole, kind) == whole:
-            yield Unchanged()
-            return
+    def is_unchanged(self, file: File) -> bool:
+        """As far as that shows without reading it: for a file that is one document."""
+        known = self._sources[file.id]
+        if any(source.kind == "triples" for source in known.values()):  # `kg import` reads those
+            return True
+        whole = known.get(file.id) if len(known) == 1 else None
+        return bool(
+            whole
+            and file.fingerprint
+            and whole.fingerprint == file.fingerprint
+            and whole.document in self._current
+            and whole.kind == self._kind(file)
+            and file.collection in (None, whole.collection)
+        )
+
+    def findings(self, file: File, parts: Iterable[Part], columns: Columns) -> Iterator[Finding]:
+        known, kind = dict(self._sources[file.id]), self._kind(file)
         collections = {source.collection for source in known.values()}
         inherited = collections.pop() if len(collections) == 1 else ""
+        named = "" if columns == Columns() else json.dumps(asdict(columns), ensure_ascii=False)
+        # Only the first has it, or adding a row to a table would change the source of every other.
+        fingerprints = iter([file.fingerprint])
         unread = set()
-        for part in checked(read_file(path, self.columns), kind):
-            id_ = file + part.key
-            before = known.pop(id_, None) or Source(id_, file, collection=inherited)
-            source = replace(self._marked(before, kind), error=part.error or "", fingerprint="")
+        for part in checked(parts, kind):
+            id_ = file.id + part.key
+            before = known.pop(id_, None) or Source(id_, file.id, collection=inherited)
+            collection = before.collection if file.collection is None else file.collection
+            source = replace(before, collection=collection, kind=kind, columns=named)
             if part.document is None:
                 unread.add(id_)
-                yield Failed(source, keep=not os.path.isdir(path))  # noqa: PTH112
+                yield Failed(replace(source, error=part.error or "", fingerprint=""))
                 continue
             source = replace(
                 source,
                 document=part.document.id,
-                fingerprint="" if part.key else fingerprint,
+                error="",
+                fingerprint=next(fingerprints, ""),
                 date=part.date or "",
                 metadata=[f"{column}={value}" for column, value in part.metadata],
             )
-            unchanged = source == before and source.document in current
+            unchanged = source == before and source.document in self._current
             yield Unchanged() if unchanged else Read(source, part.document)
         # What an unreadable file, member or sheet held before is kept.
         yield from (Gone(id_) for id_ in known if unread.isdisjoint(_containers(id_)))
 
-    def _marked(self, source: Source, kind: str) -> Source:
-        collection = source.collection if self.collection is None else self.collection
-        return replace(source, collection=collection, kind=kind)
-
-
-def _fingerprint(path: Path, columns: Columns) -> str:
-    """Lets a rerun skip the parser, for a file that is one document. Empty if it is unreadable."""
-    with suppress(OSError):
-        if path.is_file() and path.stat().st_size <= FILE_BYTES:
-            with path.open("rb") as file:
-                digest = hashlib.file_digest(file, lambda: hashlib.sha256(ascii(columns).encode()))
-            return digest.hexdigest()[:32]
-    return ""
+    def _kind(self, file: File) -> str:
+        given = file.kind or next((source.kind for source in self._sources[file.id].values()), "")
+        return "" if given == "auto" else given
 
 
 def _containers(source: str) -> Iterator[str]:

@@ -1,1 +1,1 @@
-"""The Celery worker: it extracts the batches that an ingest queues, and writes them."""
+"""The Celery worker: it reads, extracts and writes what an ingest has queued."""

@@ -1,22 +1,39 @@
 import os
+import sys
 
 import click
+
+_STAGES = ("read", "extract", "write")
+
+
+def _stages(_context: click.Context, _option: click.Parameter, given: str) -> list[str]:
+    names = {name.strip().lower() for name in given.split(",")}
+    if not names <= set(_STAGES):
+        raise click.BadParameter(f"give any of {', '.join(_STAGES)}, with commas between")
+    return [name for name in _STAGES if name in names]
 
 
 @click.command()
 @click.option(
+    "--queues",
+    default=",".join(_STAGES),
+    callback=_stages,
+    show_default=True,
+    help="The stages that it serves.",
+)
+@click.option(
     "--concurrency",
     type=click.IntRange(1),
-    default=2,
-    show_default=True,
-    help="Batches in work at once. Each has its own copy of the model.",
+    help="Processes; each that extracts has its own copy of the model.  [default: 1 for extract"
+    " alone, the cores for read alone, else 2]",
 )
-def worker(concurrency: int) -> None:
-    """Extract queued documents and write them into Neo4j."""
+@click.option("--check", is_flag=True, help="Only say whether a worker of this host is listening.")
+def worker(queues: list[str], concurrency: int | None, check: bool) -> None:
+    """Read, extract and write the documents that `kg ingest` has queued."""
     from kg_builder.settings import load_settings
-    from workers.tasks import worker_app
+    from workers import app
 
-    options = [f"--concurrency={concurrency}", f"--hostname=kg-{os.getpid()}@%h", "--loglevel=INFO"]
-    worker_app(load_settings()).worker_main(
-        ["worker", *options, "--without-mingle", "--without-gossip"]
-    )
+    if check:
+        sys.exit(0 if app.is_running_here(load_settings()) else "no worker of this host listens")
+    usual = {"extract": 1, "read": os.cpu_count() or 1}.get(",".join(queues), 2)
+    app.run(load_settings(), queues, concurrency or usual)

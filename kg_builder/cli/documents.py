@@ -2,18 +2,17 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import click
 
-from kg_builder.cli.output import json_line, json_option, plain, print_rows, progress_bar
+from kg_builder.cli.output import json_option, plain, print_rows
+from kg_builder.cli.progress import conclude, shown_progress
 from kg_builder.documents import Columns, Kind
 
 if TYPE_CHECKING:
     from graph.model import Document
-    from kg_builder.ingestion import Report
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -47,12 +46,18 @@ def _columns(
 @kind_option
 @column_options
 @confidence_option
+@click.option("--sync", is_flag=True, help="Also remove the documents whose files are gone.")
+@click.option("--yes", is_flag=True, help="With --sync: even if that is most of them.")
+@click.option("--no-wait", is_flag=True, help="Return once all is queued for the workers.")
 @json_option
 def ingest(
     paths: tuple[str, ...],
     collection: str | None,
     kind: Kind | Literal["auto"] | None,
     min_confidence: float | None,
+    sync: bool,
+    yes: bool,
+    no_wait: bool,
     as_json: bool,
     **columns: Any,
 ) -> None:
@@ -60,27 +65,28 @@ def ingest(
     from kg_builder.knowledge_graph import KnowledgeGraph
     from kg_builder.settings import load_settings
 
+    def confirm(loss: str) -> bool:
+        question = f"{plain(loss)}. Remove their documents?"
+        return yes or (sys.stdin.isatty() and click.confirm(question, err=True))
+
     with (
         KnowledgeGraph(load_settings(min_confidence=min_confidence)) as graph,
-        progress_bar() as bar,
+        shown_progress(as_json) as progress,
     ):
-        task, told = bar.add_task("Files", total=None), 0
-
-        def progress(report: "Report") -> None:
-            nonlocal told
-            bar.update(task, total=report.files, completed=report.files_done)
-            for failure in report.failures[told:]:
-                print(plain(f"{failure.source}: {failure.error}"), file=sys.stderr)
-                if as_json:
-                    click.echo(json_line(asdict(failure)))
-            told = len(report.failures)
-
         report = graph.ingest(
-            *paths, collection=collection, kind=kind, columns=_columns(**columns), progress=progress
+            *paths,
+            collection=collection,
+            kind=kind,
+            columns=_columns(**columns),
+            progress=progress,
+            sync=sync,
+            confirm=confirm,
+            wait=not no_wait,
         )
-    keys = ("ingested", "unchanged", "failed", "characters", "statements", "seconds")
-    print_rows([{key: getattr(report, key) for key in keys}], as_json)
-    sys.exit(1 if report.failed else 0)
+    more: dict[str, object] = {"removed": report.removed} if sync else {}
+    if no_wait:
+        more |= {"job": report.job, "queued": report.files - report.files_done}
+    conclude(report, as_json, **more)
 
 
 @click.command()

@@ -53,8 +53,8 @@ def plain(value: object) -> str:
     return _CONTROL.sub(" ", text)
 
 
-def progress_bar() -> "Progress":
-    """Shown on a terminal only."""
+def progress_bar(pace: str = "") -> "Progress":
+    """Shown on a terminal only. `pace` formats the last column, which is else the time left."""
     from rich import progress
     from rich.console import Console
 
@@ -63,7 +63,7 @@ def progress_bar() -> "Progress":
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
-        progress.TimeRemainingColumn(),
+        progress.TextColumn(pace, markup=False) if pace else progress.TimeRemainingColumn(),
         console=console,
         transient=True,
         redirect_stdout=False,

@@ -1,14 +1,17 @@
 """The whole pipeline with the bundled model, on both stores."""
 
+import io
 import json
 import re
 import shutil
 import zipfile
+from dataclasses import astuple
 from pathlib import Path
 
 import pytest
 
-from kg_builder import ingestion
+from kg_builder import batching, uploads
+from kg_builder.documents import Columns
 from kg_builder.errors import KgError
 from kg_builder.knowledge_graph import KnowledgeGraph
 from kg_builder.settings import load_settings
@@ -62,7 +65,8 @@ def test_ingest_repeat_replace_and_remove(graph):
     assert drugs(graph) == {"沙丁胺醇": 1}
     shutil.rmtree("pages")
     graph.remove("pages")
-    assert list(graph.cypher("MATCH (n) RETURN count(*) AS n")) == [{"n": 1}]  # the format's mark
+    assert not any(astuple(graph.counts()))
+    assert list(graph.cypher("MATCH (n:Source) RETURN n")) == []
 
 
 def test_a_copy_counts_once_and_a_namesake_apart(graph):
@@ -144,7 +148,7 @@ def test_order_and_batch_size_do_not_show_and_offsets_point(graph, pytestconfig,
     graph.ingest(*pages, "odd.md")
     first = contents()
     graph.remove(*pages, "odd.md")
-    monkeypatch.setattr(ingestion, "BATCH_CHARACTERS", 1)
+    monkeypatch.setattr(batching, "CHARACTERS", 1)
     graph.ingest("odd.md", *reversed(pages))
     assert contents() == first
 
@@ -243,3 +247,96 @@ def test_an_inserts_trade_name_finds_its_drug(graph):
     graph.ingest("a.md")
     assert graph.entity("别嘌醇").aliases == ["安乐宁"]
     assert drugs(graph, text="安乐宁") == {"别嘌醇": 1}
+
+
+def test_a_given_kind_moves_with_its_files(graph):
+    phone = "\n联系电话：13800138000\n"
+    files = {"a.md": GOUT + phone, "copy.md": GOUT + phone, "b.md": ASTHMA + phone}
+    for name, text in {
+        **files,
+        "t.csv": table(ROWS[0].replace("治疗。", "治疗。电话13800138000")),
+    }.items():
+        save(f"old/{name}", text)
+    graph.ingest("old", kind="record")
+    Path("old").rename("new")
+    Path("new/t.csv").rename("t.csv")
+    save("new/b.md", GOUT_EDITED + phone)
+    assert tally(graph.ingest("new", "t.csv")) == (1, 3, 0)
+    rows = list(graph.cypher("MATCH (s:Source)-[:HOLDS]->(d) RETURN s.file AS f, d.text AS text"))
+    assert len(rows) == 4
+    assert [row for row in rows if "1380" in row["text"] or not Path(row["f"]).exists()] == []
+
+
+def test_a_table_that_is_renamed_and_edited_is_known_by_its_rows(graph):
+    save("2023.csv", table(*ROWS))
+    graph.ingest("2023.csv", collection="指南")
+    Path("2023.csv").unlink()
+    save("2024.csv", table(ROWS[0].replace("秋水仙碱", "别嘌醇"), ROWS[1]))
+    graph.ingest("2024.csv")
+    assert drugs(graph) == drugs(graph, collection="指南") == {"别嘌醇": 1, "沙丁胺醇": 1}
+
+
+def test_sync_removes_what_is_gone_and_asks_when_that_is_most(graph):
+    for name, text in {"a": GOUT, "b": ASTHMA, "c": GOUT_EDITED}.items():
+        save(f"share/{name}.md", text)
+    graph.ingest("share")
+    Path("share/a.md").unlink()
+    assert (graph.ingest("share").removed, len(drugs(graph))) == (0, 3)
+    assert graph.ingest("share", sync=True).removed == 1
+    assert set(drugs(graph)) == {"沙丁胺醇", "布洛芬"}
+
+    shutil.rmtree("share")
+    with pytest.raises(KgError, match=r"2 of the 2 files .* nothing changed"):
+        graph.ingest("share", sync=True)
+    assert len(drugs(graph)) == 2
+    report = graph.ingest("share", sync=True, confirm=lambda _: True)
+    assert (report.removed, report.failed, drugs(graph)) == (2, 0, {})
+
+
+def test_retry_reads_a_table_with_the_columns_that_it_was_given(graph):
+    save("good.md", ASTHMA)
+    save("t.csv", "甲,乙\n1,痛风可以用秋水仙碱治疗。\n2,Only English words stand in this row.\n")
+    assert tally(graph.ingest("t.csv", "good.md", columns=Columns(("乙",), None, "甲"))) == (
+        2,
+        0,
+        1,
+    )
+    save("t.csv", "甲,乙\n1,痛风可以用秋水仙碱治疗。\n2,痛风可以用布洛芬治疗。\n")
+    with pytest.raises(KgError, match=r"nothing has failed at good\.md"):
+        graph.retry("good.md")
+    assert tally(graph.retry()) == (1, 1, 0)
+    assert (graph.counts().failed, tally(graph.retry())) == (0, (0, 0, 0))
+
+
+def test_an_upload_is_known_by_name_and_content_and_kept_only_while_it_fails(graph):
+    def upload(name, text):
+        return uploads.keep(graph.settings, name, io.BytesIO(text.encode()))
+
+    gout, namesake = upload("../指南/a.md", GOUT), upload("../指南/a.md", ASTHMA)
+    broken = upload("a\0" * 300 + ".pdf", "no PDF")
+    assert upload("../指南/a.md", GOUT) == gout != namesake
+    assert uploads.shown(gout) == "../指南/a.md"
+    assert tally(graph.ingest(gout, namesake, broken)) == (2, 0, 1)
+    assert [file.read_text() for file in uploads.folder(graph.settings).iterdir()] == ["no PDF"]
+    assert tally(graph.ingest(gout)) == (0, 1, 0)
+    assert tally(graph.retry(broken)) == (0, 0, 1)
+    assert graph.remove(gout, broken) == 2
+    assert drugs(graph) == {"沙丁胺醇": 1}
+    assert list(uploads.folder(graph.settings).iterdir()) == []
+
+
+def test_a_stopped_ingest_keeps_its_batches_and_a_rerun_does_the_rest(graph, monkeypatch):
+    def stop_soon(report):
+        if report.ingested:
+            assert report.rate > 0
+            assert report.seconds_left > 0
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(batching, "CHARACTERS", 1)
+    for number in range(6):
+        save(f"pages/{number}.md", f"{GOUT}第{number}版。")
+    with pytest.raises(KeyboardInterrupt):
+        graph.ingest("pages", progress=stop_soon)
+    kept = graph.counts().documents
+    assert 0 < kept < 6
+    assert tally(graph.ingest("pages")) == (6 - kept, kept, 0)
