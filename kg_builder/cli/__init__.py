@@ -3,6 +3,7 @@
 import io
 import logging
 import sys
+from keyword import iskeyword
 from pkgutil import resolve_name
 from typing import Any
 
@@ -19,8 +20,11 @@ COMMANDS = {
     "remove": "kg_builder.cli.documents",
     "search": "kg_builder.cli.questions",
     "cypher": "kg_builder.cli.questions",
-    "status": "kg_builder.cli.questions",
-    "export": "kg_builder.cli.questions",
+    "status": "kg_builder.cli.jobs",
+    "retry": "kg_builder.cli.jobs",
+    "cancel": "kg_builder.cli.jobs",
+    "export": "kg_builder.cli.files",
+    "import": "kg_builder.cli.files",
     "vocabulary": "kg_builder.cli.terminology",
     "link": "kg_builder.cli.terminology",
     "worker": "workers.command",
@@ -35,7 +39,8 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return resolve_name(f"{COMMANDS[cmd_name]}:{cmd_name}") if cmd_name in COMMANDS else None
+        function = f"{cmd_name}_" if iskeyword(cmd_name) else cmd_name
+        return resolve_name(f"{COMMANDS[cmd_name]}:{function}") if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
