@@ -93,7 +93,8 @@ def _sentences(
         chosen = dict.fromkeys([*(example for example in found if example.complete_for), *drawn])
         sources.append((list(chosen), documents.repeat))
     shared = [] if student.data else corpus.sentences
-    return shared + epoch(sources, corpus.held_out, corpus.tokenizer)
+    sentences = shared + epoch(sources, corpus.held_out, corpus.tokenizer)
+    return [s for s in sentences if student.distil or s.example != Example(s.example.text)]
 
 
 def _finish(network: JointNetwork, recipe: Recipe, corpus: Corpus, folder: Path) -> None:
