@@ -60,9 +60,9 @@ class KnowledgeGraph:
         return Pipeline(self.settings)
 
     def _runner(self) -> "Runner":
-        from kg_builder.pipeline import LocalRunner
+        from kg_builder.pipeline import Runner
 
-        return LocalRunner(self._pipeline, self.store)
+        return Runner(self._pipeline, self.store)
 
     def ingest(
         self,

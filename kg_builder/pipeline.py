@@ -3,12 +3,10 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
-from typing import Any, Protocol, Self
-
-from pydantic import TypeAdapter
+from typing import Self
 
 from extractors.extractor import Extractor
 from extractors.folder import ModelConfig
@@ -59,14 +57,6 @@ class Written:
             "characters": self.characters,
             "statements": self.statements,
         }
-
-
-def to_message(batch: Batch) -> dict[str, Any]:
-    return asdict(batch)
-
-
-def from_message(message: object) -> Batch:
-    return TypeAdapter(Batch).validate_python(message)
 
 
 class Pipeline:
@@ -152,22 +142,9 @@ class Pipeline:
         return Written.of(added)
 
 
-class Runner(Protocol):
-    """Where batches are extracted and written."""
+class Runner:
+    """Extracts and writes batches in this process."""
 
-    in_flight: int  # how many to hand over before waiting for the first
-
-    @property
-    def version(self) -> str:
-        """That of the pipeline which extracts."""
-
-    def submit(self, batch: Batch) -> Callable[[], Written]:
-        """Returns the function that waits for it."""
-
-    def close(self) -> None: ...
-
-
-class LocalRunner:
     in_flight = 2  # one keeps the cores busy while the other is being cut or written
 
     def __init__(self, pipeline: Pipeline, store: Store) -> None:
@@ -179,6 +156,7 @@ class LocalRunner:
         return self._pipeline.version
 
     def submit(self, batch: Batch) -> Callable[[], Written]:
+        """Returns the function that waits for it."""
         return self._pool.submit(self._pipeline.write, self._store, batch).result
 
     def close(self) -> None:

@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import neo4j
@@ -84,6 +84,25 @@ def running(command, is_ready, seconds=180, **options):
                 process.wait()
 
 
+class Service(dict):
+    """A running server, as the settings that point at it."""
+
+    def __init__(self, settings, start, stack):
+        super().__init__(settings)
+        self._start, self._stack = start, stack
+        self._process = stack.enter_context(start())
+
+    @contextmanager
+    def killed(self):
+        """It dies at once, and comes back with its files and port when the block ends."""
+        self._process.kill()
+        self._process.wait()
+        try:
+            yield
+        finally:
+            self._process = self._stack.enter_context(self._start())
+
+
 def neo4j_jars():
     jars = CACHE / f"neo4j-{NEO4J_VERSION}"
     if not jars.exists():
@@ -104,18 +123,24 @@ def neo4j_server():
     java, jars, port = program("java"), neo4j_jars(), free_port()
     uri, password = f"bolt://127.0.0.1:{port}", secrets.token_hex(12)
 
-    def set_password():
-        with neo4j.GraphDatabase.driver(uri, auth=("neo4j", "neo4j")) as driver:
-            change = "ALTER CURRENT USER SET PASSWORD FROM 'neo4j' TO $password"
-            with driver.session(database="system") as session:
-                session.run(change, password=password).consume()
+    has_password = False
 
-    with tempfile.TemporaryDirectory() as home:
+    def is_ready():
+        nonlocal has_password
+        auth = "neo4j", password if has_password else "neo4j"
+        with neo4j.GraphDatabase.driver(uri, auth=auth) as driver:
+            with driver.session(database="neo4j" if has_password else "system") as session:
+                change = "ALTER CURRENT USER SET PASSWORD FROM 'neo4j' TO $password"
+                session.run("RETURN 1" if has_password else change, password=password).consume()
+            has_password = True
+
+    with tempfile.TemporaryDirectory() as home, ExitStack() as stack:
         Path(home, "neo4j.conf").write_text(NEO4J_CONF.format(port=port))
         command = [java, "-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
         command += ["-cp", f"{jars}/*", "org.neo4j.server.CommunityEntryPoint"]
-        with running([*command, f"--home-dir={home}", f"--config-dir={home}"], set_password):
-            yield {"KG_NEO4J_URI": uri, "KG_NEO4J_USER": "neo4j", "KG_NEO4J_PASSWORD": password}
+        command += [f"--home-dir={home}", f"--config-dir={home}"]
+        settings = {"KG_NEO4J_URI": uri, "KG_NEO4J_USER": "neo4j", "KG_NEO4J_PASSWORD": password}
+        yield Service(settings, lambda: running(command, is_ready), stack)
 
 
 @contextmanager
@@ -124,8 +149,13 @@ def redis_server():
     port = free_port()
     url = f"redis://127.0.0.1:{port}/0"
     command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    with redis.Redis.from_url(url) as client, running(command, client.ping):
-        yield {"KG_BROKER_URL": url}
+    with (
+        tempfile.TemporaryDirectory() as home,
+        redis.Redis.from_url(url) as client,
+        ExitStack() as stack,
+    ):
+        command += ["--dir", home, "--appendonly", "yes"]
+        yield Service({"KG_BROKER_URL": url}, lambda: running(command, client.ping), stack)
 
 
 def main(arguments):
