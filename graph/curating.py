@@ -9,6 +9,7 @@ from dataclasses import asdict
 from graph import filing, rows
 from graph.curation import stored_curation
 from graph.errors import GraphError
+from graph.forwarding import forwarded
 from graph.model import Decision, Term
 from graph.store import Run, Store
 
@@ -24,6 +25,7 @@ def drop_vocabulary(store: Store, name: str) -> None:
     _drop(store, "KgVocabulary", "vocabulary", [name])
 
 
+@forwarded
 def decide(store: Store, *decisions: Decision) -> None:
     with _curating(store) as run:
         (last,) = run("MATCH (n:KgDecision) RETURN max(n.number) AS number")
@@ -31,6 +33,7 @@ def decide(store: Store, *decisions: Decision) -> None:
         rows.put(run, "KgDecision", [{**asdict(d), "number": number} for number, d in numbered])
 
 
+@forwarded
 def undo(store: Store, decisions: Collection[str]) -> None:
     _drop(store, "KgDecision", "decision", decisions)
 

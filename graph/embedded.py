@@ -4,6 +4,7 @@ import os
 import shutil
 import sqlite3
 import threading
+import time
 import weakref
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -21,8 +22,10 @@ from graph.packing import packed
 from graph.store import EACH, SCALARS, Ask, Row, Run, quoted, require_format
 
 _BUFFER_POOL = 768 << 20  # Ladybug would take 80% of the machine's memory
-_CHECKPOINT_BYTES = 64 << 20  # of log; a checkpoint rewrites much of each table that has changed
-_IDLE_SECONDS = 30  # then a shorter log is folded in too, since each user's query replays it
+# A checkpoint takes seconds however little it writes, and more in a larger graph. But each of the
+# users' queries replays the log. So a fast writer may grow a long one, and an idle one keeps none.
+_LOG_BYTES, _LOG_SECONDS, _LONGEST_LOG = 64 << 20, 120, 256 << 20
+_IDLE_SECONDS = 30
 # A query keeps its threads to its end, and others queue for them: so there are threads to spare.
 _QUERY_THREADS = min(os.cpu_count() or 1, 4)
 _THREADS = 8 * _QUERY_THREADS
@@ -68,6 +71,7 @@ class EmbeddedStore:
         self._readers: weakref.WeakSet[Generator[Row]] = weakref.WeakSet()
         self._writing = threading.Lock()
         self._idle = threading.Timer(_IDLE_SECONDS, self._when_idle)
+        self._checkpointed = time.monotonic()
         self._erasing = None if read_only else Path(f"{path}.erase")
         absent = read_only and not path.exists()
         with ExitStack() as opened:
@@ -93,11 +97,9 @@ class EmbeddedStore:
             self._prepare()
             self._opened = opened.pop_all()
 
-    def read(self, query: str, parameters: Row, seconds: float | None = None) -> Iterator[Row]:
+    def read(self, query: str, parameters: Row) -> Iterator[Row]:
         def rows() -> Generator[Row]:
             with self._connection("BEGIN TRANSACTION READ ONLY") as connection:
-                if seconds:
-                    connection.set_query_timeout(round(seconds * 1000))
                 for row in _rows(connection, query, parameters):
                     yield {column: _plain(value) for column, value in row.items()}
 
@@ -108,7 +110,8 @@ class EmbeddedStore:
     def transaction(self, patient: bool = False) -> Iterator[Run]:
         with self._writing:
             self._idle.cancel()
-            self._checkpoint(_CHECKPOINT_BYTES)
+            recent = time.monotonic() - self._checkpointed < _LOG_SECONDS
+            self._checkpoint(_LONGEST_LOG if recent else _LOG_BYTES)
             with self._connection("BEGIN TRANSACTION") as connection:
                 yield _Run(connection)
             self._idle = threading.Timer(_IDLE_SECONDS, self._when_idle)
@@ -124,6 +127,7 @@ class EmbeddedStore:
         log = Path(f"{self.location}.wal")
         if not self._database.read_only and log.exists() and log.stat().st_size > above:
             self._run("CHECKPOINT")
+            self._checkpointed = time.monotonic()
 
     @contextmanager
     def snapshot(self) -> Iterator[Ask]:
@@ -208,8 +212,7 @@ class EmbeddedStore:
                     raise
                 connection.execute("COMMIT")
         except RuntimeError as error:
-            cause = "the query ran out of time" if str(error) == "Interrupted." else _line(error)
-            raise GraphError(cause) from error
+            raise GraphError(_line(error)) from error
 
 
 def _lock(path: Path, read_only: bool, opened: ExitStack) -> None:

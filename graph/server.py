@@ -14,28 +14,31 @@ from graph.model import FORMAT
 from graph.store import SCALARS, Ask, Row, Run, require_format
 
 _WRITE_SECONDS = 300  # so that a writer that is frozen or cut off loses the lock
+_INDEXES = {
+    f"kg_{label.lower().removeprefix('kg')}_{key}": f"(n:{label}) ON (n.{key})"
+    for label, keys in {
+        "KgSource": ["file", "document", "fingerprint"],
+        "KgStatement": ["fact"],
+        "KgClaim": ["file", "job"],
+        "Entity": ["id", "name"],  # for users' queries
+    }.items()
+    for key in keys
+}
 _SCHEMA = (
     *(
         f"CREATE CONSTRAINT kg_{name.lower()} IF NOT EXISTS FOR (n:Kg{name}) REQUIRE n.id IS UNIQUE"
         for name in ("Meta", "Decision", "Claim", *ownership.LABELS)
     ),
-    *(
-        f"CREATE INDEX kg_{label.lower()}_{key} IF NOT EXISTS FOR (n:{label}) ON (n.{key})"
-        for label, keys in {
-            "KgSource": ["file", "document", "fingerprint"],
-            "KgStatement": ["fact"],
-            "KgClaim": ["file", "job"],
-            "Entity": ["id", "name"],  # for users' queries
-        }.items()
-        for key in keys
-    ),
-    "CALL db.awaitIndexes()",
+    *(f"CREATE INDEX {name} IF NOT EXISTS FOR {on}" for name, on in _INDEXES.items()),
+    # Only those on our own labels: others may be long in the making, or have failed.
+    *(f"CALL db.awaitIndex('{name}')" for name, on in _INDEXES.items() if ":Kg" in on),
     f"MERGE (m:KgMeta {{id: 'kg-builder'}}) ON CREATE SET m.format = {FORMAT}",
 )
 # Writers queue for this one lock. So they cannot deadlock on shared entities, and each counts
 # a fact's statements while no other changes them.
 _LOCK = "MATCH (m:KgMeta {id: 'kg-builder'}) SET m.locked = true REMOVE m.locked"
 _REMOVED = "MATCH (n:KgRemoved) RETURN count(n) AS n"
+_GIVEN_UP = ("TimedOut", "LockClientStopped")
 _UNAVAILABLE = (exceptions.ServiceUnavailable, exceptions.SessionExpired, exceptions.TransientError)
 
 
@@ -69,10 +72,9 @@ class Neo4jStore:
         ownership.refuse_conflicts(conflicts, ownership.LABELS)
         return conflicts
 
-    def read(self, query: str, parameters: Row, seconds: float | None = None) -> Iterator[Row]:
-        query = query if seconds else ownership.confined(query)
+    def read(self, query: str, parameters: Row) -> Iterator[Row]:
         with self._errors(), self._driver.session(default_access_mode=neo4j.READ_ACCESS) as session:
-            yield from _rows(session.run(neo4j.Query(query, timeout=seconds), parameters))
+            yield from _rows(session.run(ownership.confined(query), parameters))
 
     @contextmanager
     def transaction(self, patient: bool = False) -> Iterator[Run]:
@@ -111,13 +113,12 @@ class Neo4jStore:
                 f"Neo4j at {self.location} is unavailable: {_line(error)}"
             ) from error
         except exceptions.Neo4jError as error:
-            timed_out = "TimedOut" in (error.code or "")
-            if writing and (timed_out or "LockClientStopped" in (error.code or "")):
+            if writing and any(word in (error.code or "") for word in _GIVEN_UP):
                 raise UnavailableError(
                     f"Neo4j at {self.location} gave up a write after {_WRITE_SECONDS} seconds; "
                     "another writer or a dump may be holding the graph"
                 ) from error
-            raise GraphError("the query ran out of time" if timed_out else _line(error)) from error
+            raise GraphError(_line(error)) from error
         except (exceptions.DriverError, ValueError) as error:
             raise GraphError(f"cannot use Neo4j at {self.location}: {_line(error)}") from error
 

@@ -9,9 +9,8 @@ from graph.model import FORMAT
 
 Row = dict[str, Any]
 
-EACH = "UNWIND $rows AS row "
+EACH = "UNWIND $rows AS row "  # begins a query that does the same for each of many rows
 SCALARS = frozenset({str, int, float, bool, type(None)})
-QUERY_SECONDS = 60  # the time limit on a user's Cypher
 
 
 class Ask(Protocol):
@@ -36,8 +35,8 @@ class Run(Ask, Protocol):
 class Store(Protocol):
     location: str
 
-    def read(self, query: str, parameters: Row, seconds: float | None = None) -> Iterator[Row]:
-        """Runs in a read-only transaction. Nodes and relationships come as their properties."""
+    def read(self, query: str, parameters: Row) -> Iterator[Row]:
+        """One of the product's own queries, read-only. Nodes and edges come as their properties."""
 
     def transaction(self, patient: bool = False) -> AbstractContextManager[Run]:
         """All or nothing, and one at a time, across all processes.

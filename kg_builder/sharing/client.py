@@ -21,14 +21,12 @@ _ERRORS = {error.__name__: error for error in (QueryError, MissingDocumentError)
 
 
 class RemoteStore:
-    type_labels = False
-
     def __init__(self, graph_file: Path, address: Address, read_only: bool) -> None:
         self.location = str(graph_file)
         self._address, self._read_only = address, read_only
         self._in_use = in_use(graph_file, address.pid)
 
-    def read(self, query: str, parameters: Row, seconds: float | None = None) -> Iterator[Row]:
+    def read(self, query: str, parameters: Row) -> Iterator[Row]:
         return self.call("read", query=query, parameters=parameters)
 
     @contextmanager

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import defaultdict
+from dataclasses import replace
 
 from graph import queries
 from graph.model import Counts, Document, Mention, Source, Statement
@@ -67,6 +68,7 @@ def check_random_history(random, next_store, steps, statements=6, entities=5):
         return f"{subject} {random.choice(PREDICATES)} {object_} {random.random():.2f} {assertion}"
 
     pool = [document(*(line() for _ in range(random.randint(0, statements)))) for _ in range(9)]
+    pool[::3] = [replace(d, id=d.id + "r", kind="record") for d in pool[::3]]
     held = {}
     for _ in range(steps):
         store = next_store()
@@ -85,12 +87,14 @@ def _check(store, documents):
     for id_, s in statements:
         if s.assertion == "affirmed":
             affirming[s.subject.entity, s.predicate, s.object.entity].append((s.confidence, id_))
+    records = {d.id for d in documents if d.kind == "record"}
     expected = [
-        (*key, len(found), max(found)[0], len({id_ for _, id_ in found}))
+        (*key, len(found), max(found)[0], len(ids - records), len(ids & records))
         for key, found in sorted(affirming.items())
+        for ids in [{id_ for _, id_ in found}]
     ]
     assert expected == [
-        (f.subject_id, f.predicate, f.object_id, f.support, f.confidence, f.references)
+        (f.subject_id, f.predicate, f.object_id, f.support, f.confidence, f.references, f.records)
         for f in queries.facts(store)
     ]
     entities = {m.entity for _, s in statements for m in (s.subject, s.object)}

@@ -5,12 +5,15 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import ladybug
+import neo4j
 import pytest
 
-from graph import queries
+from graph import queries, sources
 from graph.errors import GraphError, MissingDocumentError
-from graph.model import Counts, Source
+from graph.model import AssertedMention, Counts, Source
 from graph.server import Neo4jStore
+from graph.store import EACH
 from graph.writing import write
 from tests.graph.samples import PREDICATES, check_random_history, document, put
 
@@ -67,7 +70,7 @@ def test_another_version_replaces_the_statements_for_every_source(store):
     put(store, a=first, b=first)
     put(store, a=replace(first, version="2", statements=()))
     assert queries.counts(store) == Counts(1, 0, 0, 0, 0)
-    assert queries.current(store, [first.id], "2") == {first.id}
+    assert sources.current(store, [first.id], "2") == {first.id}
     assert list(store.read("MATCH (:Source)-[:HOLDS]->() RETURN count(*) AS n", {})) == [{"n": 2}]
 
 
@@ -99,12 +102,12 @@ def test_names_and_metadata_stay_text(store):
     write(store, [source, Source("b", "b", held.id, collection="[1]")], [held])
     assert queries.entity(store, '{"a":1}').name == '{"a":1}'
     assert (odd, "药物治疗", "[1,2]") in triples(queries.facts(store))
-    assert queries.sources_under(store, odd) == [source]
+    assert sources.under(store, odd) == [source]
 
 
 def test_a_folder_does_not_take_in_its_namesakes(store):
     write(store, [Source(file, file) for file in ("/d/a/1.md", "/d/ab/2.md", "/d/a.md")])
-    assert [source.file for source in queries.sources_under(store, "/d/a")] == ["/d/a/1.md"]
+    assert [source.file for source in sources.under(store, "/d/a")] == ["/d/a/1.md"]
 
 
 def test_the_graph_depends_on_its_sources_alone(store):
@@ -129,3 +132,61 @@ def test_denials_do_not_crowd_out_the_support(store):
     put(store, a=document(*denials, "哮喘 临床表现 发热 0.5"))
     found = queries.evidence(store, "哮喘", "临床表现", "发热", 2)
     assert [evidence.assertion for evidence in found] == ["affirmed", "negated", "negated"]
+
+
+def test_a_fact_falls_back_to_its_next_surest_statement(store):
+    for name, confidence in zip("abc", (0.9, 0.5, 0.7), strict=True):
+        put(store, **{name: document(f"痛风 药物治疗 别嘌醇 {confidence}")})
+    for name, left in [("a", [(2, 0.7)]), ("b", [(1, 0.7)]), ("c", [])]:
+        write(store, drop=[name])
+        assert [(fact.support, fact.confidence) for fact in queries.facts(store)] == left
+
+
+def test_any_text_is_stored_as_it_is(store):
+    controls = "".join(map(chr, range(1, 300)))
+    texts = ["", " ", " a ", "None", "null", "[]", "''", "1", "row.id", "$mark", controls, "😀"]
+    made = document(*["痛风 药物治疗 别嘌醇 0.1"] * len(texts))
+    stated = [
+        replace(s, cue=text, section=other, confidence=1 / (len(text) + 3))
+        for s, text, other in zip(made.statements, texts, texts[::-1], strict=True)
+    ]
+    put(store, a=replace(made, statements=tuple(stated)))
+    found = queries.evidence(store, "痛风", "药物治疗", "别嘌醇", 99)
+    assert {(e.cue, e.section, e.confidence, e.page) for e in found} == {
+        (s.cue, s.section, s.confidence, s.page) for s in stated
+    }
+
+
+def test_no_query_of_a_write_scans_the_graph(store, monkeypatch):
+    """Else a write would slow down as the graph grows. By the plans, so that nothing is timed."""
+    scans = {}
+    if isinstance(store, Neo4jStore):
+        run = neo4j.Transaction.run
+
+        def operators(plan):
+            return [plan["operatorType"], *(o for c in plan["children"] for o in operators(c))]
+
+        def explained(self, query, parameters):
+            if EACH in query:
+                plan = run(self, query.replace(EACH, f"EXPLAIN {EACH}"), parameters).consume().plan
+                scans[query] = any("Scan" in operator for operator in operators(plan))
+            return run(self, query, parameters)
+
+        monkeypatch.setattr(neo4j.Transaction, "run", explained)
+    else:
+        execute = ladybug.Connection.execute
+
+        def explained(self, query, parameters=None):
+            if query.startswith("UNWIND"):
+                ((plan,),) = execute(self, f"EXPLAIN {query}", parameters).get_all()
+                narrowed = "SEMI_MASKER" in plan and "CROSS_PRODUCT" not in plan
+                scans[query] = "SCAN_NODE_TABLE" in plan and not narrowed
+            return execute(self, query, parameters)
+
+        monkeypatch.setattr(ladybug.Connection, "execute", explained)
+    first = document("痛风 药物治疗 别嘌醇 0.5", "痛风 临床表现 发热 0.5")
+    put(store, a=replace(first, mentions=(AssertedMention(first.statements[0].object),)))
+    put(store, b=document("痛风 药物治疗 别嘌醇 0.6"))
+    write(store, drop=["a"])
+    assert len(scans) > 15
+    assert [query for query, scanning in scans.items() if scanning] == []

@@ -1,12 +1,15 @@
 import random
 import subprocess
 import sys
+import threading
+import time
 from contextlib import closing
 from dataclasses import replace
 
+import ladybug
 import pytest
 
-from graph import curating, queries
+from graph import curating, embedded, queries
 from graph.embedded import EmbeddedStore
 from graph.errors import GraphError
 from graph.model import AssertedMention, Source, Term
@@ -26,6 +29,40 @@ def test_the_graph_stays_right_across_checkpoints(tmp_path):
 
     check_random_history(dice, sometimes_reopened, steps=15, statements=300, entities=30)
     stores.pop().close()
+
+
+def test_a_running_query_and_an_open_snapshot_hold_up_no_write(tmp_path, monkeypatch):
+    monkeypatch.setattr(embedded, "_LONGEST_LOG", 0)  # a checkpoint before each write
+    endless = "MATCH (a:Statement), (b:Statement), (c:Statement), (d:Statement), (e:Statement)"
+    endless += " WHERE a.id + b.id = c.id + d.id + e.id RETURN count(*)"
+    with closing(EmbeddedStore(tmp_path / "graph")) as store:
+        store.declare(PREDICATES)
+        put(store, a=document(*["痛风 药物治疗 别嘌醇 0.5"] * 200))
+        with ladybug.Connection(store._database, embedded._QUERY_THREADS) as connection:
+            slow = threading.Thread(
+                target=pytest.raises, args=(RuntimeError, connection.execute, endless)
+            )
+            connection.set_query_timeout(120_000)
+            slow.start()
+            with store.snapshot() as ask:
+                for name in "bc":
+                    put(store, **{name: document(f"痛风 药物治疗 {name} 0.5")})
+                assert ask("MATCH (:Entity)-[f]->(:Entity) RETURN count(*) AS n") == [{"n": 1}]
+            assert queries.counts(store).facts == 3
+            assert slow.is_alive()
+            connection.interrupt()
+            slow.join()
+
+
+def test_an_idle_writer_folds_its_log_into_the_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(embedded, "_IDLE_SECONDS", 0.05)
+    with closing(EmbeddedStore(tmp_path / "graph")) as store:
+        store.declare(PREDICATES)
+        put(store, a=document("罕见病 药物治疗 别嘌醇 0.5"))
+        deadline = time.monotonic() + 60
+        while "罕见病".encode() not in (tmp_path / "graph").read_bytes():
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
 
 
 def test_a_crash_loses_no_committed_document(tmp_path, pytestconfig):

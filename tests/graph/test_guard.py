@@ -68,10 +68,3 @@ def test_the_transaction_is_read_only_too(gout):
     with pytest.raises(GraphError):
         list(gout.read("MATCH (e:Entity) DETACH DELETE e", {}))
     assert queries.counts(gout).entities == 2
-
-
-def test_a_runaway_query_is_stopped(gout):
-    query = """UNWIND range(1, 3000) AS a UNWIND range(1, 3000) AS b UNWIND range(1, 3000) AS c
-        RETURN sum(a * b % c)"""
-    with pytest.raises(GraphError, match="ran out of time"):
-        list(gout.read(query, {}, seconds=0.2))
