@@ -7,11 +7,11 @@ from typing import Any
 
 from graph.curation import Curation, stored_curation
 from graph.model import Counts, Entity, Evidence, Fact, Source, Vocabulary, fact_key
-from graph.rows import columns
+from graph.rows import IS_FACT, columns
 from graph.schema import properties
 from graph.store import Row, Store
 
-_FACTS = "MATCH (s:Entity)-[f]->(o:Entity)"
+_FACTS = f"MATCH (s:Entity)-[f]->(o:Entity) WHERE {IS_FACT}"
 _FACT_COLUMNS = """RETURN s.name AS subject, f.predicate AS predicate, o.name AS object,
     f.support AS support, f.confidence AS confidence, f.`references` AS `references`,
     f.records AS records, f.accepted AS accepted, s.id AS subject_id, s.type AS subject_type,
@@ -43,8 +43,8 @@ def best_facts(
         "collection": (collection, "f.predicate = stated"),
     }
     parameters = {name: value for name, (value, _) in tests.items() if value}
-    match = f"{_IN_COLLECTION} MATCH (s)-[f]->(o)" if collection else _FACTS
-    where = f"WHERE {' AND '.join(tests[name][1] for name in parameters)}" if parameters else ""
+    match = f"{_IN_COLLECTION} MATCH (s)-[f]->(o) WHERE {IS_FACT}" if collection else _FACTS
+    where = "".join(f" AND {tests[name][1]}" for name in parameters)
     limited = "" if limit is None else f"LIMIT {limit:d}"
     query = f"{match} {where} {_FACT_COLUMNS} ORDER BY {_BEST_FIRST} {limited}"
     return (Fact(**row) for row in store.read(query, parameters))
@@ -120,11 +120,12 @@ def collections(store: Store) -> list[str]:
     return sorted(row["name"] for row in store.read(query, {}))
 
 
-def counts(store: Store) -> Counts:
+def counts(store: Store, facts: int | None = None) -> Counts:
+    """`facts` is their number, if that is known."""
     return Counts(
         documents=_count(store, "MATCH (:Document)"),
         entities=_count(store, "MATCH (:Entity)"),
-        facts=_count(store, _FACTS),
+        facts=_count(store, _FACTS) if facts is None else facts,
         statements=_count(store, "MATCH (:Statement)"),
         failed=_count(store, "MATCH (n:Source) WHERE n.error <> ''"),
     )

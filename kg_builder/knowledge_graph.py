@@ -12,7 +12,6 @@ from graph.cypher import reference
 from graph.cypher.results import ROWS, Result
 from graph.model import Counts, Entity, Evidence, Fact, Source, Vocabulary
 from graph.store import Row
-from kg_builder import names
 from kg_builder.cypher import Sandbox
 from kg_builder.documents import Columns, Kind
 from kg_builder.errors import KgError
@@ -148,12 +147,7 @@ class KnowledgeGraph:
 
     def entity(self, name: str) -> Entity | None:
         """By its id, its name, a synonym, or an alias or code that no other entity has."""
-        check_texts(name)
-        curation = queries.curation(self.store)
-        for id_ in dict.fromkeys(map(curation.entity, (name, _key(name)))):
-            if entity := queries.entity(self.store, id_):
-                return entity
-        return queries.entity_with_alias(self.store, name.strip())
+        return self.explorer.entity(name)
 
     def neighbourhood(self, entity: Entity, limit: int = 50) -> tuple[list[Fact], int]:
         """An entity's best-supported facts, and how many it has in all."""
@@ -206,14 +200,12 @@ class KnowledgeGraph:
 
     def similar(self, entity: Entity | str, limit: int = 10) -> list["Similar"]:
         """The diseases that share the most, and the rarest, facts with this one."""
-        from graph.analysis import similar
-
         if not (found := self.entity(entity) if isinstance(entity, str) else entity):
             raise KgError(f"the graph has no entity named {entity}")
-        return similar(self.store, found, limit)
+        return self.explorer.similar(found, limit)
 
     def counts(self) -> Counts:
-        return queries.counts(self.store)
+        return self.explorer.counts()
 
     def failures(self, limit: int = 20) -> Sequence[Source]:
         return sources.failed(self.store, limit)
@@ -223,8 +215,3 @@ def _path(path: StrPath) -> Path:
     if path == "":  # an unset shell variable, which Path would take for the current folder
         raise KgError("a path is empty")
     return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises on ~$a.docx)
-
-
-def _key(text: str) -> str:
-    """Mere punctuation has an empty key, which would match everything."""
-    return names.key(text) or text.strip()

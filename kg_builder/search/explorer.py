@@ -3,12 +3,13 @@
 from collections.abc import Collection, Iterator
 from dataclasses import astuple
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from graph import documents, paths, queries
 from graph.mirror import Mirror
-from graph.model import Entity
+from graph.model import Counts, Entity
 from graph.store import Store
 from graph.table import Claim, Table
 from kg_builder import names
@@ -18,6 +19,9 @@ from kg_builder.search.index import Index, names_of
 from kg_builder.search.model import Neighbourhood, Profile, Query, Results, Suggestion
 from kg_builder.search.selection import Selection, counted
 from kg_builder.search.understanding import Names, Request
+
+if TYPE_CHECKING:
+    from graph.analysis import Similar
 
 _SUGGESTED_FROM = 200  # without the index: how many of the best-fitting names are ranked
 
@@ -81,7 +85,7 @@ class Explorer:
 
     def profile(self, entity: Entity, per_section: int = 12) -> Profile:
         check_page(per_section)
-        return entities.profile(self._around(entity), entity, per_section)
+        return entities.profile(self._around(entity.id), entity, per_section)
 
     def neighbourhood(
         self,
@@ -95,7 +99,7 @@ class Explorer:
         """Its facts in both directions, the best supported first. `types` are the neighbours'."""
         check_page(limit, offset)
         understanding.check(Query(min_confidence=min_confidence))
-        table = self._around(entity)
+        table = self._around(entity.id)
         return entities.neighbourhood(
             table, entity, limit, offset, predicates, types, min_confidence
         )
@@ -105,6 +109,34 @@ class Explorer:
         check_page(limit)
         return paths.paths(self.index.snapshot().table, first.id, last.id, limit)
 
+    def similar(self, entity: Entity, limit: int = 10) -> list["Similar"]:
+        from graph import similarity
+
+        check_page(limit)
+        table = self._around(entity.id)
+        if not self.index.is_loaded:
+            facts = table.claims(similarity.compared(table, entity))
+            table = self._around(*{fact.object_id for fact in facts})
+        return similarity.similar(table, entity, limit)
+
+    def entity(self, name: str) -> Entity | None:
+        """By its id, its name, a synonym, or an alias or code that no other entity has."""
+        understanding.check_texts(name)
+        table = self.index.snapshot().table if self.index.is_loaded else None
+        if table and (indexed := table.entities.get(table.numbers.entities.get(name, -1))):
+            return indexed
+        curation = queries.curation(self._store)
+        for id_ in dict.fromkeys(map(curation.entity, (name, names.key(name) or name.strip()))):
+            if stored := queries.entity(self._store, id_):
+                return stored
+        return queries.entity_with_alias(self._store, name.strip())
+
+    def counts(self) -> Counts:
+        """Facts are the one thing that a store takes seconds to count."""
+        if not self.index.is_loaded:
+            return queries.counts(self._store)
+        return queries.counts(self._store, int(self.index.snapshot().table.affirmed.sum()))
+
     def predicates(self) -> list[str]:
         """Those that the graph has facts for, the commonest first."""
         if not self.index.is_loaded:
@@ -113,11 +145,11 @@ class Explorer:
         counts = np.bincount(table.predicate[table.affirmed])
         return [facet.value for facet in counted(counts, table.numbers.predicates.texts)]
 
-    def _around(self, entity: Entity) -> Table:
+    def _around(self, *entities: str) -> Table:
         if self.index.is_loaded:
             return self.index.snapshot().table
         mirror = self._mirror()
-        mirror.read_part([entity.id])
+        mirror.read_part(entities)
         return mirror.table()
 
     def _suits_the_store(self, query: Query) -> bool:

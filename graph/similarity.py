@@ -1,0 +1,46 @@
+"""Entities that have the same facts as a given one: the same sign, the same drug."""
+
+import numpy as np
+
+from graph.analysis import Shared, Similar
+from graph.model import Entity
+from graph.table import Table
+
+_FACTS_COMPARED = 200
+_COMMON = 1_000  # a fact that more entities have tells next to nothing about any of them
+
+
+def compared(table: Table, entity: Entity) -> list[int]:
+    """The rows of its best-supported facts as a subject."""
+    rows, is_subject = table.about(entity.id)
+    return table.best(rows[is_subject & table.affirmed[rows]], _FACTS_COMPARED)
+
+
+def similar(table: Table, entity: Entity, limit: int) -> list[Similar]:
+    """Those of its type, by the Adamic-Adar index: the fewer have a fact, the more it counts."""
+    own, width = compared(table, entity), len(table.numbers.predicates)
+    if not own:
+        return []
+    number, wanted = table.subject[own[0]], table.object[own] * width + table.predicate[own]
+    rows = np.flatnonzero(table.marked(table.object[own]).take(table.object) & table.affirmed)
+    facts = table.object[rows] * width + table.predicate[rows]
+    rows, facts = (column[np.isin(facts, wanted)] for column in (rows, facts))
+    _, inverse, counts = np.unique(facts, return_inverse=True, return_counts=True)
+    having = counts[inverse]
+    alike = (table.subject[rows] != number) & (table.subject_type[rows] == table.types[number])
+    rows, having = (column[alike & (having <= _COMMON)] for column in (rows, having))
+    subjects, ids = table.subject[rows], table.numbers.entities.texts
+    scores = np.bincount(subjects, 1 / np.log(having)).round(3)
+    ranked = sorted(np.flatnonzero(scores).tolist(), key=lambda other: (-scores[other], ids[other]))
+
+    def shared(other: int) -> list[Shared]:
+        own = subjects == other
+        found = zip(having[own].tolist(), table.claims(rows[own].tolist()), strict=True)
+        rarest = sorted((count, f.object_id, f.predicate, f.object) for count, f in found)
+        return [Shared(predicate, name, id_) for _, id_, predicate, name in rarest]
+
+    return [
+        Similar(e.id, e.name, e.type, float(scores[other]), shared(other))
+        for other in ranked[:limit]
+        for e in [table.entity(other)]
+    ]
