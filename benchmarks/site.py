@@ -94,7 +94,9 @@ def workload(site: Site, rounds: int) -> list[Call]:
     if not hubs:
         raise click.ClickException("the graph is empty; give a number of FACTS")
     pages = (dice.randint(1, min(everything["total"] // 50 + 1, 100_000)) for _ in range(10))
-    others = [f["object"] for page in pages for f in site.get("search", page=page, limit=50)["facts"]]
+    others = [
+        f["object"] for page in pages for f in site.get("search", page=page, limit=50)["facts"]
+    ]
     facets = [(field, f["value"]) for field, own in everything["facets"].items() for f in own[:3]]
     calls: list[Call] = []
     for _ in range(rounds):

@@ -17,7 +17,8 @@ from graph.model import Entity
 from graph.store import Row, Store
 from graph.table import ASSERTIONS, STATEMENT, Held, Numbering, Numberings, Numbers, Table
 
-_DOCUMENTS_AT_ONCE = 500
+_FEW = 1_000  # ids
+_MOST_PASSES = 16
 _ENTITIES_AT_ONCE = 20_000
 _DOCUMENT = "UNWIND $ids AS wanted MATCH (d:Document {id: wanted})"
 _ENTITY = "UNWIND $ids AS wanted MATCH (n:Entity {id: wanted})"
@@ -92,8 +93,10 @@ class Mirror:
 
     def _read_documents(self, ids: Collection[str]) -> None:
         documents, numbers = self.numbers.documents, self.numbers.documents.add(ids)
-        match = f"{_DOCUMENT}<-[:FOUND_IN]-(n:Statement)"
-        found = [self._read_statements(match, {"ids": some}) for some in self._batches(ids)]
+        found = [
+            self._read_statements(*_linked("Document", "FOUND_IN", some))
+            for some in self._batches(ids)
+        ]
         query = f"{_DOCUMENT}-[m:MENTIONS]->(:Entity) RETURN DISTINCT d.id AS id, m.`key` AS name"
         mentions = [
             (documents[row["id"]], self.numbers.entities[row["name"]])
@@ -141,8 +144,10 @@ class Mirror:
             statements[name] = numbered.get(name, np.array)(columns[name])
         return statements
 
-    def _batches(self, ids: Iterable[str], size: int = _DOCUMENTS_AT_ONCE) -> Iterator[list[str]]:
+    def _batches(self, ids: Iterable[str], size: int = _FEW) -> Iterator[list[str]]:
+        """Ladybug may scan a table for each, so there are never many."""
         listed = list(ids)
+        size = max(size, len(listed) // _MOST_PASSES + 1)
         for start in range(0, len(listed), size):
             if self.stopped:
                 raise InterruptedError
@@ -180,7 +185,7 @@ class Mirror:
     ) -> None:
         """The statements that have one of these entities or predicates, or this assertion."""
         matches: list[tuple[str, Row]] = [
-            (f"UNWIND $ids AS id MATCH (:Entity {{id: id}})<-[:{end}]-(n:Statement)", {"ids": some})
+            _linked("Entity", end, some)
             for some in self._batches(entities, _ENTITIES_AT_ONCE)
             for end in ("SUBJECT", "OBJECT")
         ]
@@ -214,6 +219,14 @@ class Mirror:
         subjects[turned], objects[turned] = objects[turned], subjects[turned]
         statements["subject"], statements["object"] = subjects, objects
         return statements
+
+
+def _linked(label: str, link: str, ids: list[str]) -> tuple[str, Row]:
+    """With IN, Ladybug tries each id on each node; with UNWIND, it scans all the statements."""
+    if len(ids) <= _FEW:
+        return f"MATCH (e:{label})<-[:{link}]-(n:Statement) WHERE e.id IN $ids", {"ids": ids}
+    match = f"UNWIND $ids AS wanted MATCH (:{label} {{id: wanted}})<-[:{link}]-(n:Statement)"
+    return match, {"ids": ids}
 
 
 def _recurated(old: Curation, new: Curation) -> set[str]:

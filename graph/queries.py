@@ -6,7 +6,7 @@ from dataclasses import fields
 from typing import Any
 
 from graph.curation import Curation, stored_curation
-from graph.model import Counts, Entity, Evidence, Fact, Source, Vocabulary, fact_key
+from graph.model import Counts, Entity, Evidence, Fact, Source, Vocabulary
 from graph.rows import IS_FACT, columns
 from graph.schema import properties
 from graph.store import Row, Store
@@ -20,6 +20,9 @@ _IN_COLLECTION = """MATCH (c:Source)-[:HOLDS]->(:Document)<-[:FOUND_IN]-(n:State
         (s:Entity)<-[:SUBJECT]-(n)-[:OBJECT]->(o:Entity)
     WHERE c.collection = $collection AND n.assertion = 'affirmed'
     WITH DISTINCT s, o, n.predicate AS stated"""
+_STATEMENTS = """MATCH (s:Entity {id: $subject})<-[:SUBJECT]-(n:Statement)
+    -[:OBJECT]->(:Entity {id: $object})"""
+_LATE = "OR s.id = ''"  # never true; Ladybug would try a test of n alone on all the statements
 _BEST_FIRST = "support DESC, confidence DESC, subject_id, predicate, object_id"
 
 
@@ -85,20 +88,22 @@ def evidence(
 ) -> list[Evidence]:
     """Up to `limit` statements that affirm a fact, then as many that do not; the surest first."""
     queries = (
-        f"""MATCH (n:Statement) WHERE n.fact = $fact AND n.assertion {test} 'affirmed'
+        f"""{_STATEMENTS} WHERE n.predicate = $predicate AND n.assertion {test} 'affirmed' {_LATE}
         WITH n, n.document AS document MATCH (d:Document {{id: document}})
         RETURN {_columns(Evidence, but="title")}, d.title AS title
         ORDER BY confidence DESC, document, object_start, subject_start LIMIT {limit:d}"""
         for test in ("=", "<>")
     )
-    parameters = {"fact": fact_key(subject, predicate, object_)}
+    parameters = {"subject": subject, "predicate": predicate, "object": object_}
     return [Evidence(**row) for query in queries for row in store.read(query, parameters)]
 
 
 def affirming_pairs(store: Store, subject: str, predicate: str, object_: str) -> list[str]:
     """The names under which statements affirm a fact, as `Decision.pairs`."""
-    found = affirming(store, [fact_key(subject, predicate, object_)])
-    return sorted({f"{row['subject_key']}\t{row['object_key']}" for row in found})
+    query = f"""{_STATEMENTS} WHERE n.predicate = $predicate AND n.assertion = 'affirmed' {_LATE}
+        RETURN DISTINCT n.subject_key AS subject, n.object_key AS object"""
+    rows = store.read(query, {"subject": subject, "predicate": predicate, "object": object_})
+    return sorted(f"{row['subject']}\t{row['object']}" for row in rows)
 
 
 def affirming(store: Store, facts: Collection[str]) -> Iterator[Row]:

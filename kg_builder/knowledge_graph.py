@@ -53,7 +53,7 @@ class KnowledgeGraph:
         self.store.close()
 
     @cached_property
-    def _pipeline(self) -> "Pipeline":
+    def pipeline(self) -> "Pipeline":
         from kg_builder.pipeline import Pipeline
 
         return Pipeline(self.settings)
@@ -61,7 +61,7 @@ class KnowledgeGraph:
     def _runner(self) -> "Runner":
         from kg_builder.pipeline import Runner
 
-        return Runner(self._pipeline, self.store)
+        return Runner(self.pipeline, self.store)
 
     def ingest(
         self,

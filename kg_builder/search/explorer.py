@@ -49,7 +49,7 @@ class Explorer:
         if self.index.is_loaded or not text.strip():
             snapshot = self.index.snapshot()
             return entities.suggestions(snapshot.table, snapshot.names, text, limit)
-        mirror, known = self._names_like({text})
+        mirror, known = self._names_like({text}, suggesting=True)
         ids, fit = (
             mirror.numbers.entities.texts,
             entities.weights(known, text, len(mirror.entities)),
@@ -188,12 +188,22 @@ class Explorer:
         mirror.curation = queries.curation(self._store)
         return mirror
 
-    def _names_like(self, texts: Collection[str]) -> tuple[Mirror, Names]:
+    def _names_like(self, texts: Collection[str], suggesting: bool = False) -> tuple[Mirror, Names]:
+        """Only initials need all the names, and a search tries those only for unknown words."""
         mirror = self._mirror()
         parts = {form for text in texts for form in lexicon.forms(text, mirror.curation)}
         if parts:
-            mirror.read_entities_like(None if any(map(lexicon.may_be_initials, texts)) else parts)
-        return mirror, names_of(mirror)
+            mirror.read_entities_like(parts)
+        known = names_of(mirror)
+        unspelled = (
+            t
+            for t in texts
+            if not known.lexicon.find(lexicon.forms(t, known.curation)).is_whole.any()
+        )
+        if any(map(lexicon.may_be_initials, texts if suggesting else unspelled)):
+            mirror.read_entities_like(None)
+            return mirror, names_of(mirror)
+        return mirror, known
 
 
 def _has_names(query: Query) -> bool:

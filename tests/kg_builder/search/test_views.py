@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from math import log
 from pathlib import Path
 
 from extractors.cblue import read_examples
@@ -134,3 +135,14 @@ def test_linking_follows_merges(graph):
         assert {(link.name, link.code) for link in graph.link(name, into)} == {(into, "M10")}
         graph.review.undo(merge.id)
     assert not graph.link("历节风")[0].linked
+
+
+def test_similar_entities_share_rare_facts(graph, both_ways):
+    add(graph, "关节", "", ["假性痛风 临床表现 关节痛 0.5", "骨折 并发症 关节痛 0.5"])
+    for explorer in both_ways:
+        found = explorer.similar(graph.entity("痛风"))
+        assert [(s.name, s.score, [fact.object for fact in s.shared]) for s in found] == [
+            ("假性痛风", round(1 / log(2) + 1 / log(3), 3), ["秋水仙碱", "关节痛"]),
+            ("历节风", round(1 / log(3), 3), ["关节痛"]),
+        ]
+        assert explorer.similar(graph.entity("咯血")) == []
