@@ -98,7 +98,9 @@ class KnowledgeGraph:
         """
         from kg_builder.removal import remove
 
-        return remove(self.settings, self.store, self._runner(), paths)
+        removed = remove(self.settings, self.store, self._runner(), paths)
+        self.explorer.index.catch_up()
+        return removed
 
     def load_vocabulary(self, path: StrPath) -> Vocabulary:
         """Named by its file, in place of an earlier one of that name."""
