@@ -118,23 +118,24 @@ def neo4j_jars():
 
 
 @contextmanager
-def neo4j_server():
-    """Yields the settings that point at it."""
+def neo4j_server(home=None):
+    """Yields the settings that point at it. A `home` folder keeps its graph for another run."""
     java, jars, port = program("java"), neo4j_jars(), free_port()
-    uri, password = f"bolt://127.0.0.1:{port}", secrets.token_hex(12)
-
-    has_password = False
+    uri = f"bolt://127.0.0.1:{port}"
 
     def is_ready():
-        nonlocal has_password
+        has_password = secret.exists()
         auth = "neo4j", password if has_password else "neo4j"
         with neo4j.GraphDatabase.driver(uri, auth=auth) as driver:
             with driver.session(database="neo4j" if has_password else "system") as session:
                 change = "ALTER CURRENT USER SET PASSWORD FROM 'neo4j' TO $password"
                 session.run("RETURN 1" if has_password else change, password=password).consume()
-            has_password = True
+            secret.write_text(password)
 
-    with tempfile.TemporaryDirectory() as home, ExitStack() as stack:
+    with ExitStack() as stack:
+        home = home or stack.enter_context(tempfile.TemporaryDirectory())
+        secret = Path(home, "password")
+        password = secret.read_text() if secret.exists() else secrets.token_hex(12)
         Path(home, "neo4j.conf").write_text(NEO4J_CONF.format(port=port))
         command = [java, "-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
         command += ["-cp", f"{jars}/*", "org.neo4j.server.CommunityEntryPoint"]

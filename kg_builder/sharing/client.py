@@ -71,7 +71,7 @@ class RemoteStore:
     def _exchange(
         self, connection: http.client.HTTPConnection, request: str, arguments: Row
     ) -> Iterator[Any]:
-        """The answer is JSON Lines: lists of items, then the outcome. Without that it is cut off."""
+        """The answer is JSON Lines: lists of items, then the outcome. Else it was cut off."""
         gone = f"the server that held the graph at {self.location} has stopped; try again"
         headers = {"Authorization": f"Bearer {self._address.secret}"}
         try:

@@ -33,9 +33,11 @@ def opened(empty_neo4j):
 def test_the_users_nodes_may_have_our_labels_and_ids(user, opened):
     user("CREATE CONSTRAINT mine FOR (n:Chunk) REQUIRE n.id IS UNIQUE")
     user(
-        """CREATE (a:Entity:疾病 {id: '痛风', name: '痛风', mine: 1}), (:Entity {id: '痛风', mine: 2}),
+        """CREATE (a:Entity:疾病 {id: '痛风', name: '痛风', mine: 1}),
+            (:Entity {id: '痛风', mine: 2}),
             (a)-[:药物治疗 {support: 9, records: 9}]->(b:Entity {id: '别嘌醇', mine: 3}),
-            (:Source {id: 'a', file: 'a', error: '!', mine: 4})-[:HOLDS]->(d:Document {id: $id, mine: 5}),
+            (:Source {id: 'a', file: 'a', error: '!', mine: 4})
+                -[:HOLDS]->(d:Document {id: $id, mine: 5}),
             (:Statement {id: $id + ':0', mine: 6})-[:FOUND_IN]->(d)-[:MENTIONS]->(b)""",
         id=GOUT.id,
     )

@@ -1,0 +1,71 @@
+"""Generates a large graph on each store in FOLDER, for the other benchmarks to work on copies of.
+
+After an interruption it carries on. Neo4j is the one that the tests start.
+"""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import click
+
+from benchmarks import synthetic
+from graph import queries
+from graph.store import Store
+from kg_builder.settings import load_settings, open_store
+from tests import services
+
+Environment = dict[str, str]
+
+STORES = ("embedded", "neo4j")
+
+folder_argument = click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+stores_option = click.option(
+    "--store", "stores", type=click.Choice(STORES), multiple=True, default=STORES
+)
+
+
+@contextmanager
+def _started(store: str, home: Path) -> Iterator[Environment]:
+    """Yields the settings that point at the graph there, and at no graph or broker of the user's."""
+    own = {"KG_DATA_DIR": str(home / "kg-data"), "KG_NEO4J_URI": "", "KG_BROKER_URL": ""}
+    home.mkdir(parents=True, exist_ok=True)
+    if store == "embedded":
+        yield own
+    else:
+        with services.neo4j_server(home) as server:
+            yield own | server
+
+
+@contextmanager
+def copy_of(store: str, folder: Path | None) -> Iterator[Environment]:
+    """Of the store's graph in the folder; without one, an empty graph."""
+    with tempfile.TemporaryDirectory() as home:
+        if folder and not (folder / store).exists():
+            raise click.UsageError(f"first run `python -m benchmarks.large {folder}`")
+        if folder:
+            shutil.copytree(folder / store, home, dirs_exist_ok=True)
+        with _started(store, Path(home)) as environment:
+            yield environment
+
+
+def opened(environment: Environment) -> closing[Store]:
+    given = {name.removeprefix("KG_").lower(): value for name, value in environment.items()}
+    return closing(open_store(load_settings(**given)))
+
+
+@click.command(help=__doc__)
+@folder_argument
+@stores_option
+@click.option("--statements", default=1_180_000, help="By default, enough for a million facts.")
+def main(folder: Path, stores: list[str], statements: int) -> None:
+    for name in stores:
+        with _started(name, folder.resolve() / name) as environment, opened(environment) as store:
+            synthetic.put(store, synthetic.documents(statements), batch=100)
+            click.echo(f"{name}: {queries.counts(store)}")
+
+
+if __name__ == "__main__":
+    main()
