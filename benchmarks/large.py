@@ -29,7 +29,7 @@ stores_option = click.option(
 
 @contextmanager
 def _started(store: str, home: Path) -> Iterator[Environment]:
-    """Yields the settings that point at the graph there, and at no graph or broker of the user's."""
+    """Yields the settings that point at the graph there, and at nothing of the user's."""
     own = {"KG_DATA_DIR": str(home / "kg-data"), "KG_NEO4J_URI": "", "KG_BROKER_URL": ""}
     home.mkdir(parents=True, exist_ok=True)
     if store == "embedded":

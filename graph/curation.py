@@ -22,6 +22,9 @@ class Curation:
             self._join([s for s in term.synonyms if s not in self._parents], term.id, term.name)
         for merge in (d for d in decisions if d.action == "merge"):
             self._join([self.entity(merge.subject_id)], merge.object_id, merge.object)
+        self.joined: dict[str, list[str]] = {}  # to each entity, besides its own key
+        for key in sorted(self._parents):
+            self.joined.setdefault(self.entity(key), []).append(key)
         self.codes: dict[str, str] = {}
         for term in sorted(terms, key=lambda term: term.id in self._parents):
             if term.code:

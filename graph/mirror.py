@@ -161,12 +161,15 @@ class Mirror:
         ]
         self._put_entities(found, set(self.numbers.entities.add(ids).tolist()))
 
-    def read_entities_like(self, parts: Collection[str] | None) -> None:
-        """Those with one of these in their id, or with an alias or a code; for None, all."""
-        named = {f"part{number}": part for number, part in enumerate(parts or ())}
+    def read_entities_like(self, parts: Collection[str], firsts: str) -> None:
+        """Those with an alias or a code, and those whose id has a part or a first character."""
+        named = {f"part{number}": part for number, part in enumerate(parts)}
         tests = ["size(n.aliases) > 0", "n.code <> ''", *(f"n.id CONTAINS ${p}" for p in named)]
-        where = "" if parts is None else f"WHERE {' OR '.join(tests)}"
-        self._put_entities(queries.entities(self._store, f"MATCH (n:Entity) {where}", named), set())
+        if firsts:
+            named["firsts"] = firsts
+            tests.append("$firsts CONTAINS left(n.id, 1)")
+        match = f"MATCH (n:Entity) WHERE {' OR '.join(tests)}"
+        self._put_entities(queries.entities(self._store, match, named), set())
 
     def _put_entities(self, found: Iterable[Entity], asked: set[int]) -> None:
         read = {self.numbers.entities[entity.id]: entity for entity in found}
@@ -208,14 +211,15 @@ class Mirror:
     def _filed(self) -> NDArray[Any]:
         """As `Curation.fact` does it for the store."""
         numbers, statements = self.numbers.entities, self._statements.copy()
-        joined = [name for name in Curation().moved(self.curation) if name in numbers]
+        joined = [
+            name for names in self.curation.joined.values() for name in names if name in numbers
+        ]
         standards = numbers.add(map(self.curation.entity, joined))
         entity_of = np.arange(len(numbers))
         entity_of[numbers.known(joined)] = standards
         subjects, objects = entity_of[statements["subject"]], entity_of[statements["object"]]
-        either = np.flatnonzero(statements["symmetric"])
-        ids = np.array(numbers.texts, object)
-        turned = either[ids[subjects[either]] > ids[objects[either]]]
+        ranks = numbers.ranks()
+        turned = np.flatnonzero(statements["symmetric"] & (ranks[subjects] > ranks[objects]))
         subjects[turned], objects[turned] = objects[turned], subjects[turned]
         statements["subject"], statements["object"] = subjects, objects
         return statements

@@ -1,12 +1,11 @@
 """The product's own questions to the graph, in Cypher that both stores run."""
 
-import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import fields
 from typing import Any
 
 from graph.curation import Curation, stored_curation
-from graph.model import Counts, Entity, Evidence, Fact, Source, Vocabulary
+from graph.model import Counts, Entity, Evidence, Fact, Vocabulary
 from graph.rows import IS_FACT, columns
 from graph.schema import properties
 from graph.store import Row, Store
@@ -139,47 +138,3 @@ def counts(store: Store, facts: int | None = None) -> Counts:
 def _count(store: Store, match: str, **parameters: str) -> int:
     (row,) = store.read(f"{match} RETURN count(*) AS n", parameters)
     return int(row["n"])
-
-
-def failures(store: Store, limit: int) -> list[Source]:
-    return _sources(store, "MATCH (n:Source) WHERE n.error <> ''", f"LIMIT {limit:d}")
-
-
-def sources_under(store: Store, path: str) -> list[Source]:
-    """Of the file at `path`, or of all the files in the folder there."""
-    match = "MATCH (n:Source) WHERE n.file = $path OR n.file STARTS WITH $folder"
-    return _sources(store, match, path=path, folder=path.rstrip(os.sep) + os.sep)
-
-
-def sources_of(store: Store, files: Collection[str]) -> list[Source]:
-    return _sources_with(store, "file", files)
-
-
-def sources_holding(store: Store, documents: Collection[str]) -> list[Source]:
-    return _sources_with(store, "document", documents)
-
-
-def _sources_with(store: Store, column: str, values: Collection[str]) -> list[Source]:
-    match = f"UNWIND $values AS wanted MATCH (n:Source) WHERE n.{column} = wanted"
-    return _sources(store, match, values=list(values)) if values else []
-
-
-def _sources(store: Store, match: str, limit: str = "", **parameters: object) -> list[Source]:
-    query = f"{match} RETURN {_columns(Source)} ORDER BY id {limit}"
-    return [Source(**row) for row in store.read(query, parameters)]
-
-
-def hold_references(store: Store, files: Collection[str]) -> bool:
-    query = """UNWIND $files AS file MATCH (s:Source)-[:HOLDS]->(d:Document)
-        WHERE s.file = file AND d.kind = 'reference' RETURN s.id AS id LIMIT 1"""
-    return bool(files and list(store.read(query, {"files": list(files)})))
-
-
-def current(store: Store, documents: Iterable[str], version: str) -> set[str]:
-    """Which of these documents are stored, as this version reads them."""
-    ids = list(set(documents))
-    query = (
-        "UNWIND $ids AS wanted MATCH (d:Document {id: wanted}) RETURN d.id AS id, d.version AS v"
-    )
-    rows = store.read(query, {"ids": ids}) if ids else ()
-    return {row["id"] for row in rows if row["v"] == version}

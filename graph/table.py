@@ -1,5 +1,6 @@
 """The facts as columns in memory, where counting and ranking a million takes milliseconds."""
 
+from bisect import bisect
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -48,6 +49,7 @@ class Numbering(dict[str, int]):
 
     def __init__(self, texts: Iterable[str] = ()) -> None:
         self.texts: list[str] = []
+        self._order = np.zeros(0, np.intp)
         self.add(texts)
 
     def __missing__(self, text: str) -> int:
@@ -61,6 +63,16 @@ class Numbering(dict[str, int]):
     def known(self, texts: Iterable[str]) -> Numbers:
         return np.array([self[text] for text in texts if text in self], np.intp)
 
+    def ranks(self) -> Numbers:
+        """Each number's place among the sorted texts. Only the new ones are sorted in."""
+        text = self.texts.__getitem__
+        new = sorted(range(len(self._order), len(self.texts)), key=text)
+        places = [bisect(self._order, text(number), key=text) for number in new]
+        self._order = np.insert(self._order, places, new)
+        ranks = np.empty_like(self._order)
+        ranks[self._order] = np.arange(len(ranks))
+        return ranks
+
 
 class Numberings:
     def __init__(self) -> None:
@@ -73,7 +85,8 @@ class Numberings:
 class Table:
     """A row for each subject, predicate, object and assertion that has a statement.
 
-    It never changes, so threads can share it. A rejected fact has no row.
+    The rows are in the order of those texts. A rejected fact has none. The table never changes,
+    so threads can share it.
     """
 
     def __init__(
@@ -89,11 +102,11 @@ class Table:
         self.numbers, self.entities, self.types = numbers, entities, types
         self.documents = documents
         self.size = len(types)  # of a column with a place for each entity
-        self._shape = (self.size + 1, self.size + 1, len(numbers.predicates) + 1, len(ASSERTIONS))
-        columns = [statements[name] for name in ("subject", "object", "predicate", "assertion")]
-        keys = np.ravel_multi_index(columns, self._shape)
+        self.document_ranks = numbers.documents.ranks()
+        self._ranks = numbers.entities.ranks(), numbers.predicates.ranks()
+        keys = self._keys(*(statements[n] for n in ("subject", "predicate", "object", "assertion")))
         rejected = np.isin(keys, self._judged(verdicts, "reject"))
-        kept = np.flatnonzero((columns[0] != columns[1]) & ~rejected)
+        kept = np.flatnonzero((statements["subject"] != statements["object"]) & ~rejected)
         order = kept[np.argsort(keys[kept], kind="stable")]
         keys, statements = keys[order], statements.take(order)
         is_first = _changes(keys)
@@ -131,15 +144,22 @@ class Table:
     def __len__(self) -> int:
         return len(self.subject)
 
+    def _keys(
+        self, subjects: Numbers, predicates: Numbers, objects: Numbers, assertions: Numbers
+    ) -> Numbers:
+        entity, predicate = self._ranks
+        pairs = entity[subjects] * len(predicate) + predicate[predicates]
+        return (pairs * len(entity) + entity[objects]) * len(ASSERTIONS) + assertions
+
     def _judged(self, verdicts: Mapping[str, str], action: str) -> Numbers:
         entities, predicates = self.numbers.entities, self.numbers.predicates
         facts = (fact.split("\t") for fact, verdict in verdicts.items() if verdict == action)
         known = [
-            (entities[subject], entities[object_], predicates[predicate], AFFIRMED)
+            (entities[subject], predicates[predicate], entities[object_], AFFIRMED)
             for subject, predicate, object_ in facts
             if subject in entities and predicate in predicates and object_ in entities
         ]
-        return np.ravel_multi_index(tuple(np.array(known, np.intp).reshape(-1, 4).T), self._shape)
+        return self._keys(*np.array(known, np.intp).reshape(-1, 4).T)
 
     def _by_collection(self) -> "Pairs":
         rows, documents = self.by_document.rows, self.by_document.values
@@ -171,27 +191,19 @@ class Table:
     def best(
         self, rows: Numbers, limit: int, offset: int = 0, scores: Scores | None = None
     ) -> list[int]:
-        """A page of `rows`, by falling strength or score. Ties go by ids, as numbers are chance."""
+        """A page of the ascending `rows`, by falling strength or score. Ties keep their order."""
         end = min(offset + limit, len(rows))
         if offset >= end:
             return []
         costs = -(self.strength[rows] if scores is None else scores)
         top = np.partition(costs, end - 1)[:end]
         least, most = np.partition(top, offset)[offset], top[-1]
-        near = np.flatnonzero((costs >= least) & (costs <= most))
-        page, ids = rows[near], self.numbers.entities.texts
-        ordered = sorted(
-            zip(
-                costs[near].tolist(),
-                map(ids.__getitem__, self.subject[page].tolist()),
-                map(self.numbers.predicates.texts.__getitem__, self.predicate[page].tolist()),
-                map(ids.__getitem__, self.object[page].tolist()),
-                page.tolist(),
-                strict=True,
-            )
-        )
+        above = np.flatnonzero((costs >= least) & (costs < most))
+        near = np.concatenate([above, np.flatnonzero(costs == most)[:end]])
+        ordered = near[np.argsort(costs[near], kind="stable")]
         before = np.count_nonzero(top < least)
-        return [entry[-1] for entry in ordered[offset - before : end - before]]
+        page: list[int] = rows[ordered[offset - before : end - before]].tolist()
+        return page
 
     def entity(self, number: int) -> Entity:
         """While a write lands, a statement may be read before its entity."""

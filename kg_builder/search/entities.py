@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from graph.curation import Curation
 from graph.model import Entity
 from graph.table import NEGATED, Numbers, Scores, Table
 from kg_builder import names
@@ -47,21 +48,21 @@ def suggestions(table: Table, known: Names, text: str, limit: int) -> list[Sugge
     found = np.flatnonzero(scores)
     if len(found) > limit:
         found = found[scores[found] >= np.partition(scores[found], -limit)[-limit]]
-    ids, looked_for = table.numbers.entities.texts, lexicon.forms(text, known.curation)
+    ids = table.numbers.entities.texts
     ranked = sorted((-scores[n], len(ids[n]), ids[n], n) for n in found.tolist())[:limit]
     return [
-        Suggestion(e.id, e.name, e.type, int(table.degree[n]), _matched(e, text, looked_for))
+        Suggestion(e.id, e.name, e.type, int(table.degree[n]), _matched(e, text, known.curation))
         for *_, n in ranked
         for e in [table.entity(n)]
     ]
 
 
-def _matched(entity: Entity, text: str, looked_for: Collection[str]) -> str:
+def _matched(entity: Entity, text: str, curation: Curation) -> str:
     typed = names.spelling(text) or text
-    for spelled, kind, shown in lexicon.spellings(entity):
+    for spelled, kind, shown in lexicon.spellings(entity, curation):
         if typed in spelled or lexicon.has_initials(spelled, typed):
             return "" if kind == lexicon.NAME else shown
-    return text.strip() if entity.id in looked_for else ""
+    return text.strip() if entity.id in lexicon.forms(text, curation) else ""
 
 
 def profile(table: Table, entity: Entity, per_section: int) -> Profile:

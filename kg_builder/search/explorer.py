@@ -49,11 +49,9 @@ class Explorer:
         if self.index.is_loaded or not text.strip():
             snapshot = self.index.snapshot()
             return entities.suggestions(snapshot.table, snapshot.names, text, limit)
-        mirror, known = self._names_like({text}, suggesting=True)
-        ids, fit = (
-            mirror.numbers.entities.texts,
-            entities.weights(known, text, len(mirror.entities)),
-        )
+        mirror, known = self._names_like({text})
+        ids = mirror.numbers.entities.texts
+        fit = entities.weights(known, text, len(ids))
         best = sorted(np.flatnonzero(fit).tolist(), key=lambda n: (-fit[n], len(ids[n]), ids[n]))
         best = best[: max(limit, _SUGGESTED_FROM)]
         mirror.read_part([ids[number] for number in best])
@@ -188,22 +186,22 @@ class Explorer:
         mirror.curation = queries.curation(self._store)
         return mirror
 
-    def _names_like(self, texts: Collection[str], suggesting: bool = False) -> tuple[Mirror, Names]:
-        """Only initials need all the names, and a search tries those only for unknown words."""
+    def _names_like(self, texts: Collection[str]) -> tuple[Mirror, Names]:
+        """At least those that the texts could mean."""
         mirror = self._mirror()
         parts = {form for text in texts for form in lexicon.forms(text, mirror.curation)}
+        letters = {names.spelling(text)[0] for text in texts if lexicon.may_be_initials(text)}
+        firsts = "".join(map(lexicon.characters_for, letters))
         if parts:
-            mirror.read_entities_like(parts)
-        known = names_of(mirror)
-        unspelled = (
-            t
-            for t in texts
-            if not known.lexicon.find(lexicon.forms(t, known.curation)).is_whole.any()
+            mirror.read_entities_like(parts, firsts)
+        mirror.read_entities(
+            [
+                entity
+                for entity, keys in mirror.curation.joined.items()
+                if any(key[0] in firsts or any(part in key for part in parts) for key in keys)
+            ]
         )
-        if any(map(lexicon.may_be_initials, texts if suggesting else unspelled)):
-            mirror.read_entities_like(None)
-            return mirror, names_of(mirror)
-        return mirror, known
+        return mirror, names_of(mirror)
 
 
 def _has_names(query: Query) -> bool:

@@ -27,7 +27,7 @@ class Snapshot:
 
 
 def names_of(mirror: Mirror, earlier: Lexicon | None = None) -> Names:
-    lexicon = (earlier or Lexicon()).updated(mirror.entities, mirror.touched)
+    lexicon = (earlier or Lexicon()).updated(mirror.entities, mirror.curation, mirror.touched)
     mirror.touched = set()
     predicates = {*questions.PREDICATES, *mirror.numbers.predicates}
     return Names(lexicon, dict(mirror.entities), mirror.curation, predicates)

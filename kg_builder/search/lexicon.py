@@ -46,12 +46,14 @@ def may_be_initials(text: str) -> bool:
     return bool(_INITIALS.fullmatch(names.spelling(text)))
 
 
-def spellings(entity: Entity) -> Iterator[tuple[str, int, str]]:
+def spellings(entity: Entity, curation: Curation) -> Iterator[tuple[str, int, str]]:
     """Each as it is searched, its kind, and as it is shown."""
     yield entity.id, NAME, entity.name
     for alias in entity.aliases:
         if (spelled := names.spelling(alias)) != entity.id:
             yield spelled, ALIAS, alias
+    for key in curation.joined.get(entity.id, ()):  # no text need spell it so
+        yield key, ALIAS, key
     if entity.code:
         yield names.spelling(entity.code), CODE, entity.code
 
@@ -63,13 +65,15 @@ class Lexicon:
         self._text = np.zeros(0, np.uint32)  # each form is followed by a NUL
         self._lengths = self._starts = self._entities = self._kinds = np.zeros(0, np.intp)
 
-    def updated(self, entities: Mapping[int, Entity], touched: Collection[int]) -> "Lexicon":
+    def updated(
+        self, entities: Mapping[int, Entity], curation: Curation, touched: Collection[int]
+    ) -> "Lexicon":
         """With the `touched` entities as they are now, if they are still there."""
         found = [
             (spelled, number, kind)
             for number in touched
             if number in entities
-            for spelled, kind, _ in spellings(entities[number])
+            for spelled, kind, _ in spellings(entities[number], curation)
         ]
         kept, new = ~np.isin(self._entities, list(touched)), Lexicon()
         text = _points("".join(f"{spelled}\0" for spelled, _, _ in found))
@@ -131,6 +135,10 @@ def initials() -> Mask:
     for number, letter in enumerate(_TYPEABLE):
         table[number, _points(letter + WORDS["initials"].get(letter, ""))] = True
     return table
+
+
+def characters_for(letter: str) -> str:
+    return "".join(map(chr, np.flatnonzero(initials()[_TYPEABLE.index(letter)])))
 
 
 def has_initials(spelled: str, letters: str) -> bool:

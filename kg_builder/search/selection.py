@@ -129,11 +129,11 @@ class Selection:
     def _documents(self, counts: Numbers) -> list[Facet]:
         """The commonest, and the chosen one."""
         table, ids = self._table, self._table.numbers.documents
-        least = np.sort(counts)[-MOST_DOCUMENTS:].min(initial=counts.max(initial=0))
-        shown = counted(counts * (counts >= least), ids.texts)[:MOST_DOCUMENTS]
-        chosen = ids.get(self._request.query.document, -1)
-        if 0 <= chosen < len(counts) and ids.texts[chosen] not in {facet.value for facet in shown}:
-            shown += counted(counts * (np.arange(len(counts)) == chosen), ids.texts)
+        stating = np.flatnonzero(counts)
+        order = table.document_ranks[stating] - counts[stating] * len(table.document_ranks)
+        chosen = stating[stating == ids.get(self._request.query.document, -1)]
+        kept = np.union1d(stating[np.argsort(order)[:MOST_DOCUMENTS]], chosen)
+        shown = counted(counts[kept], [ids.texts[number] for number in kept])
         held = ((facet, table.documents.get(ids[facet.value])) for facet in shown)
         return [Facet(f.value, document.title if document else "", f.count) for f, document in held]
 

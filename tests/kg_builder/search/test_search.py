@@ -10,6 +10,7 @@ from graph.writing import write
 from kg_builder.cli import main
 from kg_builder.errors import KgError
 from kg_builder.knowledge_graph import KnowledgeGraph
+from kg_builder.search import selection
 from kg_builder.search.model import Query, Relation, Word
 from tests.graph.samples import document
 from tests.kg_builder.search.conftest import add, fill, triples
@@ -39,6 +40,8 @@ def test_one_box_takes_every_kind_of_name(graph, both_ways):
         ("历节风", "alias", ["痛风"], gout),
         ("历节", "part", [], gout),
         ("白虎病", "alias", ["痛风"], gout),
+        ("虎", "part", [], gout),
+        ("bhb", "initials", ["痛风"], gout),
         ("m10.900", "code", ["痛风"], gout),
         ("E11", "code", [], "2型糖尿病 药物治疗 二甲双胍"),
         ("Ⅱ型糖尿病", "name", ["2型糖尿病"], "2型糖尿病 药物治疗 二甲双胍"),
@@ -58,6 +61,24 @@ def test_one_box_takes_every_kind_of_name(graph, both_ways):
         for text in ["900", "霍乱", "%", "' OR 1=1 //", "\0", "痛风 霍乱", "[1,2]", "😀"]:
             assert explorer.find(Query(text)) == [], text
     assert graph.entity("M10.900").name == "痛风"
+
+
+def test_a_name_that_was_merged_away_is_found_by_a_part(graph, both_ways):
+    add(graph, "古籍", "", ["消渴症 临床表现 多饮 0.5"])
+    graph.review.merge("消渴症", into="糖尿病")
+    write(graph.store, drop=["//古籍.md"])
+    for explorer in both_ways:
+        assert triples(explorer.find(Query("消渴"))) == ["糖尿病 并发症 痛风"]
+        assert [(s.name, s.matched) for s in explorer.suggest("xk")] == [("糖尿病", "消渴症")]
+    graph.review.split("糖尿病")
+    assert graph.search("消渴") == []
+
+
+def test_the_document_facet_breaks_ties_by_id_and_keeps_the_chosen(graph, monkeypatch):
+    monkeypatch.setattr(selection, "MOST_DOCUMENTS", 2)
+    ids = sorted(add(graph, f"{n}", "", [f"病{n} 临床表现 发热 0.5"]).id for n in range(5))
+    facets = graph.explorer.search(Query("发热", document=ids[3])).facets
+    assert [facet.value for facet in facets["document"]] == [*ids[:2], ids[3]]
 
 
 def test_a_whole_name_comes_before_better_supported_parts(both_ways):
