@@ -35,7 +35,7 @@ def _started(store: str, home: Path) -> Iterator[Environment]:
     if store == "embedded":
         yield own
     else:
-        with services.neo4j_server(home) as server:
+        with services.neo4j_server(home, brief=False) as server:
             yield own | server
 
 

@@ -30,12 +30,13 @@ POM = f"""<project>
   </dependency></dependencies>
 </project>"""
 
+BRIEF_JAVA = ["-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
 NEO4J_CONF = """
 server.bolt.enabled=true
 server.bolt.listen_address=127.0.0.1:{port}
 server.bolt.advertised_address=127.0.0.1:{port}
 server.http.enabled=false
-server.memory.pagecache.size=256m
+server.memory.pagecache.size={cache}
 db.tx_log.preallocate=false
 dbms.usage_report.enabled=false
 dbms.security.auth_enabled=true
@@ -118,8 +119,11 @@ def neo4j_jars():
 
 
 @contextmanager
-def neo4j_server(home=None):
-    """Yields the settings that point at it. A `home` folder keeps its graph for another run."""
+def neo4j_server(home=None, brief=True):
+    """Yields the settings that point at it. A `home` folder keeps its graph for another run.
+
+    A `brief` one starts sooner, and lacks the optimising compiler and the memory of a real server.
+    """
     java, jars, port = program("java"), neo4j_jars(), free_port()
     uri = f"bolt://127.0.0.1:{port}"
 
@@ -136,8 +140,10 @@ def neo4j_server(home=None):
         home = home or stack.enter_context(tempfile.TemporaryDirectory())
         secret = Path(home, "password")
         password = secret.read_text() if secret.exists() else secrets.token_hex(12)
-        Path(home, "neo4j.conf").write_text(NEO4J_CONF.format(port=port))
-        command = [java, "-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+        Path(home, "neo4j.conf").write_text(
+            NEO4J_CONF.format(port=port, cache="256m" if brief else "3g")
+        )
+        command = [java, *(BRIEF_JAVA if brief else ["-Xms2g", "-Xmx2g", "-XX:+UseParallelGC"])]
         command += ["-cp", f"{jars}/*", "org.neo4j.server.CommunityEntryPoint"]
         command += [f"--home-dir={home}", f"--config-dir={home}"]
         settings = {"KG_NEO4J_URI": uri, "KG_NEO4J_USER": "neo4j", "KG_NEO4J_PASSWORD": password}
@@ -166,7 +172,7 @@ def main(arguments):
         return 2
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the servers are stopped
     try:
-        with redis_server() as broker, neo4j_server() as store:
+        with redis_server() as broker, neo4j_server(brief=False) as store:
             status = subprocess.call(command, env={**os.environ, **broker, **store})
             return 128 - status if status < 0 else status
     except (NotInstalledError, FileNotFoundError) as error:
