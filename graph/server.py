@@ -17,7 +17,7 @@ _WRITE_SECONDS = 300  # so that a writer that is frozen or cut off loses the loc
 _INDEXES = {
     f"kg_{label.lower().removeprefix('kg')}_{key}": f"(n:{label}) ON (n.{key})"
     for label, keys in {
-        "KgSource": ["file", "document", "fingerprint"],
+        "KgSource": ["file", "document", "fingerprint", "kind"],
         "KgStatement": ["fact"],
         "KgClaim": ["file", "job"],
         "Entity": ["id", "name"],  # for users' queries

@@ -36,6 +36,11 @@ def _sources(store: Store, match: str, parameters: Row, limit: str = "") -> list
     return [Source(**row) for row in store.read(query, parameters)]
 
 
+def any_given(store: Store, kind: str) -> bool:
+    query = "MATCH (n:Source) WHERE n.kind = $kind RETURN n.id AS id LIMIT 1"
+    return bool(list(store.read(query, {"kind": kind})))
+
+
 def hold_references(store: Store, files: Collection[str]) -> bool:
     query = """UNWIND $files AS file MATCH (s:Source)-[:HOLDS]->(d:Document)
         WHERE s.file = file AND d.kind = 'reference' RETURN s.id AS id LIMIT 1"""

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import cast, get_args
 
@@ -23,6 +24,8 @@ from kg_builder.reading.limits import FILE_BYTES
 from kg_builder.records import kind_of
 
 StrPath = str | os.PathLike[str]
+
+_SAMPLED_PARTS = 100  # of a new file, to see whether they are known as records
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,6 +135,7 @@ class Known:
     """What the graph has of some files, at the time of asking."""
 
     def __init__(self, store: Store, files: Collection[str], version: str) -> None:
+        self._store, self._has_given_records = store, sources.any_given(store, "record")
         stored = sources.having(store, "file", files)
         self._current = sources.current(store, (s.document for s in stored), version)
         self._sources: dict[str, dict[str, Source]] = defaultdict(dict)
@@ -155,6 +159,9 @@ class Known:
 
     def findings(self, file: File, parts: Iterable[Part], columns: Columns) -> Iterator[Finding]:
         known, kind = dict(self._sources[file.id]), self._kind(file)
+        if self._has_given_records and not (known or file.kind):
+            sample = list(islice(parts := iter(parts), _SAMPLED_PARTS))
+            kind, parts = "record" if self._are_given_records(sample) else "", chain(sample, parts)
         collections = {source.collection for source in known.values()}
         inherited = collections.pop() if len(collections) == 1 else ""
         named = "" if columns == Columns() else json.dumps(asdict(columns), ensure_ascii=False)
@@ -182,6 +189,11 @@ class Known:
             yield Unchanged() if unchanged else Read(source, part.document)
         # What an unreadable file, member or sheet held before is kept.
         yield from (Gone(id_) for id_ in known if unread.isdisjoint(_containers(id_)))
+
+    def _are_given_records(self, parts: Iterable[Part]) -> bool:
+        """What the user has called a record must not be stored unmasked from another file."""
+        ids = {part.document.id for part in checked(parts, "record") if part.document}
+        return any(s.kind == "record" for s in sources.having(self._store, "document", ids))
 
     def _kind(self, file: File) -> str:
         given = file.kind or next((source.kind for source in self._sources[file.id].values()), "")

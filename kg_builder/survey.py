@@ -107,15 +107,25 @@ class Survey:
 
     def changed(self, job: str = "") -> Iterator[Changed]:
         """Counts the other files as unchanged. A `job` claims those that are yielded."""
-        for ids in slices(list(self.files)):
+        parts = list(slices(list(self.files)))
+        if len(parts) > 1 and sources.any_given(self._store, "record"):
+            # An edited record may have moved along with files that show the move only later.
+            for ids in parts:
+                patiently(partial(self._follow, ids))
+        for ids in parts:
             found = patiently(partial(self._changed, ids, job))
             skipped = len(ids) - len(found)
             self._report.add({"unchanged": skipped, "files_done": skipped})
+            self._request.progress(self._report)
             yield from found
 
-    def _changed(self, ids: Sequence[str], job: str) -> list[Changed]:
+    def _follow(self, ids: Sequence[str]) -> dict[str, File]:
         files = {id_: self._file(id_) for id_ in ids}
         self.moves.follow({id_: file.fingerprint for id_, file in files.items()})
+        return files
+
+    def _changed(self, ids: Sequence[str], job: str) -> list[Changed]:
+        files = self._follow(ids)
         if self._settings.neo4j_uri:
             self._overtake(files)
         known = Known(self._store, ids, self._version)

@@ -267,6 +267,27 @@ def test_a_given_kind_moves_with_its_files(graph):
     assert [row for row in rows if "1380" in row["text"] or not Path(row["f"]).exists()] == []
 
 
+def test_what_was_called_a_record_is_masked_wherever_it_turns_up(graph, monkeypatch):
+    phone, rows = "电话13800138000", [row.replace("。", "。电话13800138000") for row in ROWS]
+    save("old/a.md", GOUT + phone)
+    save("old/b.md", ASTHMA + phone)
+    save("2023.csv", table(*rows))
+    graph.ingest("old", "2023.csv", kind="record")
+
+    Path("old").rename("new")
+    save("new/a.md", GOUT_EDITED + phone)  # it comes before the file that shows the move
+    Path("2023.csv").unlink()
+    save("2024.csv", table(rows[0].replace("秋水仙碱", "别嘌醇"), rows[1]))
+    Path("copy.md").write_text(ASTHMA + phone, "gb18030")
+    save("other.md", GOUT)
+    monkeypatch.setattr(batching, "SOURCES", 1)
+    graph.ingest("new", "2024.csv", "copy.md", "other.md")
+    query = "MATCH (s:Source)-[:HOLDS]->(d) RETURN s.file AS file, d.kind AS kind, d.text AS text"
+    found = list(graph.cypher(query))
+    assert (len(found), [row for row in found if "1380" in row["text"]]) == (6, [])
+    assert [Path(row["file"]).name for row in found if row["kind"] != "record"] == ["other.md"]
+
+
 def test_a_table_that_is_renamed_and_edited_is_known_by_its_rows(graph):
     save("2023.csv", table(*ROWS))
     graph.ingest("2023.csv", collection="指南")
