@@ -106,13 +106,13 @@ class Submission:
             self._lost()
         while (running := self._watch(report, tell).running) and self._wait:
             time.sleep(_POLL_SECONDS)
+        self._ledger.forget_failures(self.id)
         if running:
             self._warn_of_idle_lanes(all_lanes=True)
             if not self._ledger.is_persistent():
                 logger.warning("Redis has `appendonly` off, so restarting it would lose this job")
         else:
             outages.patiently(lambda: claims.release(self._store, self.id))
-            self._ledger.forget_failures(self.id)
 
     def _send(self, bundle: list[Sent], report: Report, tell: Callable[[], None]) -> None:
         while self._watch(report, tell).counts["bytes"] > BACKLOG_BYTES and bundle:

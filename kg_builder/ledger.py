@@ -26,7 +26,7 @@ READ_AHEAD = 256  # tasks that may wait for the later stages before reading paus
 
 _JOBS, _LEASES, _AHEAD, _WORKERS = "kg:jobs", "kg:leases", "kg:ahead", "kg:workers"
 _KEPT_SECONDS = 7 * 24 * 3600  # an ended job's counts
-_FAILURES_KEPT_SECONDS = 600  # a reason may quote a row, and the graph has it too
+_FAILURES_KEPT_SECONDS = 60  # for the submitter to fetch, which deletes them unless it was killed
 _PACE_SAMPLES = 50
 
 Result = TypeVar("Result")
@@ -104,6 +104,7 @@ class Ledger:
             pipe.multi()
             pipe.hset(_job(job), mapping={"terms": terms, "began": now})
             pipe.lpush(_job(job, "pace"), json.dumps([now, 0, 0]))
+            pipe.rpush(_job(job, "failures"), b"")  # they are collected while this list exists
             pipe.zadd(_JOBS, {job: now})
             _put(pipe, own, b"")
             pipe.zadd(_LEASES, {own.id: now + lease})
@@ -200,7 +201,7 @@ class Ledger:
                 pipe.lpush(_job(task.job, "pace"), json.dumps(sample))
                 pipe.ltrim(_job(task.job, "pace"), 0, _PACE_SAMPLES)
             if outcome.failures:
-                pipe.rpush(_job(task.job, "failures"), outcome.failures)
+                pipe.rpushx(_job(task.job, "failures"), outcome.failures)
             return True
 
         return self._change(change, _task(task.id))
@@ -239,7 +240,7 @@ class Ledger:
         """Ends a job early, without its remaining tasks."""
 
         def delete_some(pipe: Any) -> bool:
-            ids = [id_.decode() for id_ in pipe.srandmember(_job(job, "tasks"), 200)]
+            ids = [id_.decode() for id_ in self._redis.srandmember(_job(job, "tasks"), 200)]
             if ids:
                 pipe.watch(*map(_task, ids))
             tasks = list(filter(None, map(self._task, ids)))
@@ -284,9 +285,10 @@ class Ledger:
         return list(filter(None, (self.job(id_.decode()) for id_ in ids)))
 
     def failures(self, job: str, start: int) -> list[bytes]:
-        return list(self._ask(lambda: self._redis.lrange(_job(job, "failures"), start, -1)))
+        return list(self._ask(lambda: self._redis.lrange(_job(job, "failures"), start + 1, -1)))
 
     def forget_failures(self, job: str) -> None:
+        """Also those to come. A reason may quote a row, and the graph has it too."""
         self._ask(lambda: self._redis.delete(_job(job, "failures")))
 
     def waiting(self, lane: str) -> int:

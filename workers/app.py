@@ -23,9 +23,8 @@ def run(settings: Settings, stages: Collection[str], concurrency: int) -> None:
     broker, pipeline = Broker(settings), Pipeline(settings)
     lanes = [broker.extract_lane(pipeline) if name == EXTRACT else name for name in stages]
     if set(stages) != {EXTRACT}:
-        open_store(
-            settings
-        ).close()  # fail now, but keep no connection: it would not survive a fork
+        # Fail now, but keep no connection: it would not survive a fork.
+        open_store(settings).close()
     worker, name = Worker(settings, broker, pipeline), f"kg-{os.getpid()}@{socket.gethostname()}"
     for lane in lanes:
         broker.app.task(name=queue(stage(lane)), shared=False)(_serving(worker, lane))

@@ -102,7 +102,7 @@ class Worker:
         cause = self._broker.unseal(note).decode() if note else "it stopped its worker"
         if done := stages.give_up(work, f"{cause}, in {TRIES} tries to {stage(task.lane)} it"):
             return done
-        self._ledger.stop(task.job, f"not even a failure can be stored: {cause}")
+        self._ledger.stop(task.job, "not even a failure can be stored; see the workers' logs")
         return Done()
 
     def _finish(self, task: Task, done: Done, terms: Terms, seconds: float) -> None:

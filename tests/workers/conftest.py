@@ -1,0 +1,52 @@
+import shutil
+
+import pytest
+
+from kg_builder import batching, jobs
+from kg_builder.knowledge_graph import KnowledgeGraph
+from kg_builder.settings import Settings
+from tests import services
+from tests.workers import cluster
+
+
+@pytest.fixture(scope="session")
+def undisturbed(tmp_path_factory):
+    """The contents that the examples give in one process."""
+    settings = Settings.model_construct(data_dir=tmp_path_factory.mktemp("graph"), device="cpu")
+    with KnowledgeGraph(settings) as graph:
+        graph.ingest(cluster.EXAMPLES)
+        return cluster.contents(graph)
+
+
+@pytest.fixture
+def pages(tmp_path):
+    return shutil.copytree(cluster.EXAMPLES, tmp_path / "pages")
+
+
+@pytest.fixture(scope="module")
+def broker():
+    try:
+        with services.redis_server() as server:
+            yield server
+    except services.NotInstalledError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture
+def settings(empty_neo4j, broker, monkeypatch):
+    """Of an empty cluster, with short leases and batches of two or three examples."""
+    chosen = {**empty_neo4j, **broker}
+    for name, value in chosen.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(jobs, "LEASE_SECONDS", 3)
+    monkeypatch.setattr(batching, "CHARACTERS", 1000)
+    return chosen
+
+
+@pytest.fixture
+def graph(settings):
+    with KnowledgeGraph() as opened:
+        yield opened
+        for job in jobs.overview(opened.settings)[0]:
+            if job.running:
+                jobs.cancel(opened.settings, opened.store, job.id)
