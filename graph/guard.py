@@ -16,6 +16,7 @@ from typing import Any
 from graph.cypher.results import QueryError
 
 LENGTH = 100_000
+_DEPTH = 50  # of brackets; both parsers recurse, and Neo4j's does so in the server
 
 # Neo4j expands \u before it looks for a token's end, so no escape may hide a quote or a backslash.
 _ESCAPE = r"\\(?:[^uU]|u(?!002[27]|005[cC])[0-9a-fA-F]{4})"
@@ -91,7 +92,7 @@ def checked(query: str, parameters: Mapping[str, Any]) -> Checked:
         raise QueryError("refused: the query is empty")
     changed = {token: f"`{token[0]}`" for token in _names_like_clauses(tokens)}
     changed |= {match: " " for match in matches if match.lastgroup in ("comment", "space")}
-    pieces = [(match, changed.get(match, match[0])) for match in matches]
+    pieces = [(m, changed.get(m, m[0])) for m in matches[matches.index(tokens[0]) :]]
     text = "".join(piece for _, piece in pieces)
     if _PASTED.search(text):
         raise QueryError("refused: to_json() of a parameter; pass the JSON as a string")
@@ -103,11 +104,13 @@ def _names_like_clauses(tokens: Sequence[re.Match[str]]) -> list[re.Match[str]]:
     words = [*(token[0].upper() for token in tokens), "", "", ""]  # index -1 finds "" too
     if words[0] not in _OPENERS:
         raise _refused("a query begins with MATCH, WITH, UNWIND or RETURN", tokens[0])
-    names = []
+    names, depth = [], 0
     for i, token in enumerate(tokens):
         before, word, after = words[i - 1], words[i], words[i + 1]
         if word == ";":
             raise _refused("one statement at a time", token)
+        if (depth := depth + (word in ("(", "[", "{")) - (word in (")", "]", "}"))) > _DEPTH:
+            raise _refused(f"brackets are nested more than {_DEPTH} deep", token)
         if token.lastgroup == "name" and after == "(":
             _check_function(tokens, i)
         if word not in _CLAUSES or (word == "CALL" and after in ("{", "(") and before != ":"):
@@ -152,8 +155,3 @@ def _why_stray(character: str) -> str:
 
 def _refused(why: str, token: re.Match[str]) -> QueryError:
     return QueryError.at(f"refused: {why}", token.string, token.start())
-
-
-def cypher(store: Any, query: str, parameters: Mapping[str, Any] | None = None) -> Any:
-    safe = checked(query, parameters or {})
-    return store.read(safe.text, safe.parameters, 60)

@@ -59,10 +59,10 @@ class Sandbox:
 
         So if there was one meanwhile, the query runs again while the writers wait.
         """
-        before = self._stamps("", ".shadow", ".wal.checkpoint")
+        before = self._stamps("", ".wal.checkpoint")
 
         def undisturbed() -> bool:
-            return self._stamps("", ".shadow", ".wal.checkpoint") == [before[0], None, None]
+            return self._stamps("", ".wal.checkpoint", ".shadow") == [*before, None]
 
         try:
             result = self._in_child(*request)

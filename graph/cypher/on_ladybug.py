@@ -1,7 +1,6 @@
 """A user's query on the embedded store's file, from a process other than the one that holds it."""
 
 import re
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -52,18 +51,12 @@ def answer(database: ladybug.Database, query: Checked, limit: int, seconds: floa
 def _execute(connection: ladybug.Connection, query: Checked, limit: int) -> Any:
     """Ladybug gathers all rows before it gives the first, so it is told how many are wanted."""
     if not re.search(r"(?i)\b(ORDER|SKIP|UNION)\b", query.text):
-        with suppress(SyntaxError):  # it has a limit of its own, or a mistake
-            return _parsed(connection, f"{query.text} LIMIT {limit + 1:d}", query.parameters)
+        try:
+            return connection.execute(f"{query.text} LIMIT {limit + 1:d}", query.parameters)
+        except RuntimeError as error:
+            if not str(error).startswith("Parser exception"):  # a limit of its own, or a mistake
+                raise
     return connection.execute(query.text, query.parameters)
-
-
-def _parsed(connection: ladybug.Connection, text: str, parameters: dict[str, Any]) -> Any:
-    try:
-        return connection.execute(text, parameters)
-    except RuntimeError as error:
-        if str(error).startswith("Parser exception"):
-            raise SyntaxError from error
-        raise
 
 
 def _recognise(value: Any) -> Any:

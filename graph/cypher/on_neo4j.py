@@ -56,4 +56,8 @@ def _explained(error: exceptions.Neo4jError, query: Checked) -> Exception:
         return UnavailableError(f"Neo4j is unavailable: {message}")
     place = _PLACE.search(message)
     cause = " ".join(message[: place.start() if place else None].split())
-    return query.error(re.sub(": expected .{100,}", "", cause), int(place[1]) if place else None)
+    offset = None
+    if place:  # in Java's UTF-16 units
+        before = query.text.encode("utf-16-le")[: 2 * int(place[1])]
+        offset = len(before.decode("utf-16-le", errors="ignore"))
+    return query.error(re.sub(": expected .{100,}", "", cause), offset)

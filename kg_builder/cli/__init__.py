@@ -19,7 +19,7 @@ COMMANDS = {
     "extract": "kg_builder.cli.documents",
     "remove": "kg_builder.cli.documents",
     "search": "kg_builder.cli.questions",
-    "cypher": "kg_builder.cli.questions",
+    "cypher": "kg_builder.cli.cypher",
     "status": "kg_builder.cli.jobs",
     "retry": "kg_builder.cli.jobs",
     "cancel": "kg_builder.cli.jobs",
