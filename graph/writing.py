@@ -6,10 +6,12 @@ from dataclasses import asdict, replace
 from graph import changes, claims, filing, rows
 from graph.curation import stored_curation
 from graph.errors import MissingDocumentError
+from graph.forwarding import forwarded
 from graph.model import Document, Source
 from graph.store import Run, Store
 
 
+@forwarded
 def write(
     store: Store,
     sources: Sequence[Source] = (),

@@ -13,7 +13,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import psutil
@@ -43,21 +43,23 @@ class Child:
     @property
     def memory(self) -> int:
         with suppress(psutil.Error):
-            return int(psutil.Process(self._process.pid).memory_info().rss)
+            return int(psutil.Process(self._process.pid).memory_info().rss) if self.usable else 0
         return 0
 
-    def run(
-        self, generator: str, *arguments: object, seconds: float, memory: int = sys.maxsize
-    ) -> list[Any]:
+    def run(self, generator: str, *arguments: object, seconds: float, memory: int = 0) -> list[Any]:
         """What `module:function` yields, or what it raises. Each item may take `seconds`.
 
-        TimeoutError, MemoryError and CrashError leave the child unusable.
+        Past that, or past `memory` bytes, the child is killed: TimeoutError or MemoryError.
         """
         request: bytes = pickle.dumps((generator, arguments, seconds))
         items = []
-        while (reply := self._exchange(request, seconds, memory))[0] == "item":
-            items.append(reply[1])
-            request = b""
+        try:
+            while (reply := self._exchange(request, seconds, memory))[0] == "item":
+                items.append(reply[1])
+                request = b""
+        except BaseException:
+            self.stop()
+            raise
         if reply[0] == "error":
             raise reply[1]
         return items
@@ -76,7 +78,7 @@ class Child:
         def watch() -> None:
             nonlocal cause
             while not answered.wait(0.02):
-                if (late := time.monotonic() > deadline) or self.memory > memory:
+                if (late := time.monotonic() > deadline) or (memory and self.memory > memory):
                     cause = TimeoutError if late else MemoryError
                     return self._process.kill()
             return None
@@ -86,14 +88,40 @@ class Child:
             self._process.stdin.write(request)
             self._process.stdin.flush()
             reply: tuple[str, Any] = pickle.load(self._process.stdout)
-        except BaseException as error:
-            self.stop()
-            if isinstance(error, OSError | EOFError | ValueError | pickle.UnpicklingError):
-                raise cause from error
-            raise
+        except (OSError, EOFError, pickle.UnpicklingError) as error:
+            raise cause from error
         finally:
             answered.set()
         return reply
+
+
+class Children:
+    """Keeps idle children for the next caller. Safe to share between threads."""
+
+    def __init__(self) -> None:
+        self._idle: list[tuple[Child, object]] = []
+
+    @contextmanager
+    def one(self, state: object = None) -> Iterator[Child]:
+        """A child that last worked in another `state` is replaced."""
+        child = self._take(state)
+        try:
+            yield child
+        finally:
+            self._idle.append((child, state))
+
+    def stop(self) -> None:
+        while self._idle:
+            self._idle.pop()[0].stop()
+
+    def _take(self, state: object) -> Child:
+        with suppress(IndexError):
+            while True:
+                child, last = self._idle.pop()
+                if child.usable and last == state:
+                    return child
+                child.stop()
+        return Child()
 
 
 def _serve() -> None:

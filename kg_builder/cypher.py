@@ -13,7 +13,7 @@ from graph.cypher.results import CHARACTERS, ROWS, QueryError, Result
 from graph.errors import GraphError
 from graph.guard import checked
 from graph.store import Store
-from kg_builder.child import Child, CrashError
+from kg_builder.child import Children, CrashError
 from kg_builder.settings import Settings
 
 _AT_ONCE = 2  # more would let runaway queries take all of the site's threads
@@ -28,7 +28,7 @@ class Sandbox:
     def __init__(self, settings: Settings, store: Store) -> None:
         self._settings, self._store = settings, store
         self._turns = threading.Semaphore(_AT_ONCE)
-        self._idle: list[tuple[Child, list[_Stamp]]] = []
+        self._children = Children()
 
     def run(
         self, query: str, parameters: Mapping[str, Any] | None = None, limit: int = ROWS
@@ -51,8 +51,7 @@ class Sandbox:
             self._turns.release()
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop()[0].stop()
+        self._children.stop()
 
     def _beside_writers(self, *request: Any) -> Result:
         """Writes only add to the log, but a checkpoint reuses pages that the child may be reading.
@@ -80,42 +79,26 @@ class Sandbox:
         if settings.neo4j_uri:
             password = settings.neo4j_password.get_secret_value()
             target = ("on_neo4j", settings.neo4j_uri, settings.neo4j_user, password)
-        seconds, megabytes = settings.query_seconds, settings.query_megabytes
-        child, memory = self._child(stamps), megabytes << 20
-        try:
-            child.run("graph.cypher.engines:connect", target, seconds=_OPEN_SECONDS)
-            result: Result = child.run(
-                "graph.cypher.engines:answer",
-                target,
-                *request,
-                seconds,
-                seconds=seconds,
-                memory=memory,
-            )[0]
-        except TimeoutError as error:
-            raise QueryError(
-                f"the query ran out of time; narrow it, or raise KG_QUERY_SECONDS from {seconds:g}"
-            ) from error
-        except MemoryError as error:
-            child.stop()
-            raise QueryError("the query ran out of memory; narrow it, or add a LIMIT") from error
-        except CrashError as error:
-            raise QueryError("the query crashed its own process; write it another way") from error
-        finally:
-            if child.usable and child.memory < memory // 2:
-                self._idle.append((child, stamps))
-            else:
-                child.stop()
+        seconds, memory = settings.query_seconds, settings.query_megabytes << 20
+        with self._children.one(stamps) as child:
+            try:
+                child.run("graph.cypher.engines:connect", target, seconds=_OPEN_SECONDS)
+                result: Result = child.run(
+                    *("graph.cypher.engines:answer", target, *request, seconds),
+                    seconds=seconds,
+                    memory=memory,
+                )[0]
+            except TimeoutError as error:
+                way_out = f"narrow it, or raise KG_QUERY_SECONDS from {seconds:g}"
+                raise QueryError(f"the query ran out of time; {way_out}") from error
+            except MemoryError as error:
+                raise QueryError("the query ran out of memory; narrow it") from error
+            except CrashError as error:
+                raise QueryError("the query crashed its process; write it another way") from error
+            finally:
+                if child.memory > memory // 2:  # it would count against the next query
+                    child.stop()
         return result
-
-    def _child(self, stamps: list[_Stamp]) -> Child:
-        with suppress(IndexError):
-            while True:
-                child, seen = self._idle.pop()
-                if child.usable and seen == stamps:
-                    return child
-                child.stop()
-        return Child()
 
     def _stamps(self, *suffixes: str) -> list[_Stamp]:
         on_disk = not self._settings.neo4j_uri

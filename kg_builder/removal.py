@@ -11,6 +11,7 @@ from kg_builder.errors import KgError
 from kg_builder.pipeline import Batch, Runner
 from kg_builder.reading import find_files
 from kg_builder.settings import Settings
+from kg_builder.sharing.client import require_own
 from kg_builder.sources import StrPath, as_path, file_id, id_of, is_gone
 
 Confirm = Callable[[str], bool]
@@ -18,6 +19,7 @@ Confirm = Callable[[str], bool]
 
 def remove(settings: Settings, store: Store, runner: Runner, paths: Sequence[StrPath]) -> int:
     with closing(runner):
+        require_own(store)  # the text would stay in the file for as long as the server runs
         found = {path: _files_at(settings, store, path) for path in paths}
         if unknown := [str(path) for path, files in found.items() if not files]:
             raise KgError(f"nothing in the graph comes from {', '.join(unknown)}")

@@ -1,18 +1,16 @@
 """Commands that take documents."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import click
 
 from kg_builder.cli.output import json_option, plain, print_rows
 from kg_builder.cli.progress import conclude, shown_progress
 from kg_builder.documents import Columns, Kind
-
-if TYPE_CHECKING:
-    from graph.model import Document
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -99,44 +97,23 @@ def extract(
     file: Path, kind: str | None, min_confidence: float | None, as_json: bool, **columns: Any
 ) -> None:
     """Print a document's statements, without a store. FILE may be - for stdin."""
+    from kg_builder.extracted import extracted
     from kg_builder.pipeline import Pipeline
     from kg_builder.reading import read_bytes, read_file
     from kg_builder.settings import load_settings
-    from kg_builder.sources import checked
 
     pipeline = Pipeline(load_settings(min_confidence=min_confidence))
     if str(file) == "-":
         read = read_bytes("stdin.md", sys.stdin.buffer.read())
     else:
         read = read_file(file, _columns(**columns))
-    parts = list(checked(read, kind or ""))
-    documents = pipeline.extract([part.document for part in parts if part.document])
-    failed = [part for part in parts if part.error]
-    if documents:
+    statements, failed = extracted(pipeline, read, kind or "")
+    if statements or not failed:
         shown = ("subject", "predicate", "object", "assertion", "confidence", "sentence")
-        print_rows((row for d in documents for row in _statement_rows(d)), as_json, shown)
+        print_rows(map(asdict, statements), as_json, shown)
     for part in failed:
         click.echo(plain(f"{click.format_filename(file)}{part.key}: {part.error}"), err=True)
     sys.exit(1 if failed else 0)
-
-
-def _statement_rows(document: "Document") -> Iterator[dict[str, object]]:
-    for s in document.statements:
-        yield {
-            "subject": s.subject.name,
-            "predicate": s.predicate,
-            "object": s.object.name,
-            "subject_type": s.subject.type,
-            "object_type": s.object.type,
-            "assertion": s.assertion,
-            "cue": s.cue,
-            "limited_to": s.limited_to,
-            "confidence": s.confidence,
-            "sentence": document.text[s.start : s.end],
-            "section": s.section,
-            "page": s.page,
-            "title": document.title,
-        }
 
 
 @click.command()
