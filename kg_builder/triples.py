@@ -1,24 +1,22 @@
 """Reads a user's own table of triples."""
 
-import io
-import json
 import tomllib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from graph import schema
 from graph.exporting import unguarded
 from kg_builder import names
+from kg_builder.documents import Columns
 from kg_builder.errors import UnreadableError
-from kg_builder.reading import limits
+from kg_builder.reading import json, limits
 from kg_builder.reading.cleaning import tidy
 from kg_builder.reading.columns import HEADER_SEARCH
 from kg_builder.reading.formats import read_grids
 from kg_builder.reading.isolation import describe
-from kg_builder.reading.text import decode
 from kg_builder.reading.words import fold
 
 NAME_CHARACTERS = 500
@@ -59,7 +57,9 @@ def read_table(name: str, data: bytes, predicates: Collection[str]) -> Table:
     """A table needs no header if it has three columns, with one of `predicates` in the middle."""
     table, headless = Table(), []
     is_json = PurePath(name).suffix.lower() in (".json", ".jsonl", ".ndjson")
-    grids = {"": _json_grid(data)} if is_json else read_grids(name, data, _header_score)
+    grids = (
+        {"": _json_grid(data, table.problems)} if is_json else read_grids(name, data, _header_score)
+    )
     for sheet, grid in grids.items():
         where = f"sheet {sheet}, " if len(grids) > 1 else ""
         if found := _headed(grid) or _headless(grid, predicates):
@@ -80,33 +80,17 @@ def read_table(name: str, data: bytes, predicates: Collection[str]) -> Table:
     return table
 
 
-def _json_grid(data: bytes) -> list[list[str]]:
-    """The keys as a header, then a row for each line, or for each item of an array."""
+def _json_grid(data: bytes, problems: list[str]) -> list[list[str]]:
+    """The keys as a header, then a row for each object."""
     if len(data) > limits.FILE_BYTES:
         raise UnreadableError(limits.TOO_LARGE)
-    rows: list[dict[str, Any]] = []
     try:
-        text = decode(data)
-        if text.lstrip().startswith("["):
-            rows = json.loads(text)
-        else:
-            for line in io.StringIO(text, newline=None):
-                rows.append(json.loads(line.strip()) if line.strip() else {})
-    except json.JSONDecodeError as error:
-        raise UnreadableError(
-            f"line {len(rows) + error.lineno} is not valid JSON; put one object on each line"
-        ) from error
-    except (UnicodeError, RecursionError) as error:
+        rows, problem = json.rows(data, Columns())
+    except Exception as error:
         raise UnreadableError(describe(error)) from error
-    if not all(isinstance(row, dict) for row in rows):
-        raise UnreadableError("its rows are not objects with a subject, a predicate and an object")
+    problems += [problem] if problem else []
     header = list(dict.fromkeys(key for row in rows for key in row))[:_KEYS]
-    return [header, *([_json_cell(row.get(key)) for key in header] for row in rows)]
-
-
-def _json_cell(value: object) -> str:
-    """A list or an object is no name, so it leaves its cell empty."""
-    return str(value) if isinstance(value, str | int | float) else ""
+    return [header, *([row.get(key, "") for key in header] for row in rows)]
 
 
 def _header_score(cells: Sequence[str]) -> tuple[int, int]:
@@ -161,6 +145,8 @@ def _rows(grid: Grid, start: int, width: int, layout: Layout) -> Iterator[tuple[
         try:
             if "".join(row[width:]).strip():
                 raise ValueError("it has more cells than the header; quote cells with a separator")
+            if any("\n" in cells[layout[role][0]].strip() for role in _NEEDED):
+                raise ValueError("a cell holds a list, or several lines; give each triple a row")
             yield number, _triple({role: found[0] for role, found in values.items()}, notes)
         except ValueError as error:
             yield number, str(error)

@@ -17,7 +17,14 @@ _DECODER = json.JSONDecoder(
 
 
 def read(data: bytes, columns: Columns) -> Iterator[Part]:
-    """Either suffix is given to either format, so the content decides."""
+    found, problem = rows(data, columns)
+    yield from row_parts(found, columns)
+    if problem:
+        yield Part("#invalid", error=problem)
+
+
+def rows(data: bytes, columns: Columns) -> tuple[list[dict[str, str]], str | None]:
+    """And which lines are broken. Either suffix is given to either format: the content decides."""
     source, problem = decode(data), None
     try:
         values = [_DECODER.decode(source)]
@@ -30,9 +37,7 @@ def read(data: bytes, columns: Columns) -> Iterator[Part]:
             problem = f"not valid JSON in line {lines}; the other lines were read"
     else:
         values = _records(values[0], columns)
-    yield from row_parts([row for value in values if (row := _flatten(value))], columns)
-    if problem:
-        yield Part("#invalid", error=problem)
+    return [row for value in values if (row := _flatten(value))], problem
 
 
 def _lines(source: str) -> tuple[list[object], list[int]]:
