@@ -74,5 +74,5 @@ def to_frame(rows: Result | Iterable[object]) -> "pandas.DataFrame":
     try:
         import pandas
     except ImportError as error:
-        raise KgError("a DataFrame needs pandas: pip install 'kg-builder[pandas]'") from error
+        raise KgError("a DataFrame needs pandas: pip install pandas") from error
     return pandas.DataFrame(list(rows), columns=rows.columns if isinstance(rows, Result) else None)

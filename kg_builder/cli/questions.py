@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from kg_builder.cli.output import json_line, json_option, plain, print_rows
+from kg_builder.cli.output import json_option, plain, print_rows
 
 if TYPE_CHECKING:
     from kg_builder.knowledge_graph import KnowledgeGraph
@@ -81,38 +81,3 @@ def _explanation(understood: "Understood") -> Iterator[str]:
             asserted.setdefault(pattern, []).append(relation.assertion)
         notes = (p + " (negated)" * (found == ["negated"]) for p, found in asserted.items())
         yield f"Asking for: {'; '.join(notes)}"
-
-
-@click.command()
-@click.argument("query")
-@json_option
-def cypher(query: str, as_json: bool) -> None:
-    """Run read-only Cypher."""
-    with read_only_graph() as graph:
-        print_rows(graph.cypher(query), as_json)
-
-
-@click.command()
-@json_option
-def status(as_json: bool) -> None:
-    """Count what the graph holds, and say what failed."""
-    with read_only_graph() as graph:
-        counts, failures = graph.counts(), graph.failures()
-    print_rows([asdict(counts)], as_json)
-    for source in failures:
-        click.echo(plain(f"{source.id}: {source.error}"), err=True)
-    if counts.failed > len(failures):
-        click.echo(f"… and {counts.failed - len(failures)} more.", err=True)
-
-
-@click.command()
-@click.option("--format", type=click.Choice(["jsonl"]), default="jsonl", expose_value=False)
-@click.option("-o", "--output", default="-", type=click.Path(dir_okay=False, allow_dash=True))
-def export(output: str) -> None:
-    """Write every fact, one a line."""
-    with read_only_graph() as graph:
-        lines = (json_line(asdict(fact)) + "\n" for fact in graph.facts())
-        first = next(lines, "")  # a failing query must not cost the user an earlier export
-        with click.open_file(output, "w", encoding="utf-8") as file:
-            file.write(first)
-            file.writelines(lines)
