@@ -98,6 +98,7 @@ class BackgroundIngest:
 
         self._stop_if_closing()
         report = job(update)
+        self._graph.explorer.index.catch_up()  # before a page is told that it has ended
         _say(
             f"Ingest done in {report.seconds} s: {report.ingested} ingested,"
             f" {report.unchanged} unchanged, {report.failed} failed,"

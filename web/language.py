@@ -1,18 +1,29 @@
 """Chinese or English: by `?lang=`, which a cookie then remembers, or else by the browser."""
 
+import tomllib
 from datetime import timedelta
+from importlib.resources import files
 
 from flask import Flask, Response, request
-from flask_babel import Babel
+from flask_babel import Babel, get_locale
 
 _LANGUAGES = ("zh", "en")
 _COOKIE = "kg_language"
+_ENGLISH: dict[str, str] = tomllib.loads(
+    files("web").joinpath("translations/terms.toml").read_text("utf-8")
+)
 
 
 def translate(app: Flask) -> None:
     Babel(app, locale_selector=_language)
     app.add_template_global(_language, "language")
+    app.add_template_filter(term)
     app.after_request(_remember)
+
+
+def term(name: str) -> str:
+    """A type or a predicate, in the reader's language."""
+    return _ENGLISH.get(name, name) if str(get_locale()) == "en" else name
 
 
 def _language() -> str:

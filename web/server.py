@@ -17,6 +17,7 @@ from kg_builder.sharing.server import shared
 from web.access import is_loopback
 from web.app import create_app
 from web.background import BackgroundIngest
+from web.views.documents import UPLOAD_BYTES
 
 
 def run(settings: Settings, paths: Sequence[str], host: str, port: int) -> None:
@@ -33,12 +34,13 @@ def run(settings: Settings, paths: Sequence[str], host: str, port: int) -> None:
         address, port = listener.getsockname()[:2]
         app = create_app(graph, ingest, loopback=is_loopback(address))
         server = waitress.create_server(
-            app, sockets=[listener], threads=8, max_request_body_size=1 << 16
+            app, sockets=[listener], threads=8, max_request_body_size=UPLOAD_BYTES
         )
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, _interrupt)
         shown = f"[{address}]" if ":" in address else address
         click.echo(f"Serving on http://{shown}:{port}/ (Ctrl-C stops it)", err=True)
+        graph.explorer.prepare()
         if paths:
             ingest.submit(lambda progress: graph.ingest(*paths, progress=progress))
         server.run()

@@ -5,6 +5,7 @@ from graph.writing import write
 from kg_builder import names
 
 ODD = '<img src=x onerror=alert(1)>/../?a=1#%2F"'
+FORMULA = '=HYPERLINK("#a","b")'
 
 
 def statement(text, sentence, subject, predicate, object_, assertion="affirmed", **details):

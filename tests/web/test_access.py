@@ -44,9 +44,38 @@ def test_every_answer_has_the_policy(local):
         assert "unsafe" not in policy
 
 
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Sec-Fetch-Site": "cross-site"}, 403),
+        ({"Sec-Fetch-Site": "same-site", "Origin": "http://localhost:9000"}, 403),
+        ({"Origin": "http://localhost:9000"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Sec-Fetch-Site": "same-origin"}, 404),
+        ({"Origin": "http://localhost"}, 404),
+        ({}, 404),
+    ],
+)
+def test_another_site_cannot_make_a_browser_change_anything(local, headers, status):
+    assert local.post("/review/undo", data={"id": "a"}, headers=headers).status_code == status
+    assert local.post("/api/review/undo", json={"id": "a"}, headers=headers).status_code == status
+
+
+def test_another_sites_link_fills_the_console_but_runs_nothing(local):
+    response = local.get("/cypher?query=RETURN 6*7 AS n", headers={"Sec-Fetch-Site": "cross-site"})
+    html = LexborHTMLParser(response.text)
+    assert (html.css_first("textarea").text(), html.css(".rows")) == ("RETURN 6*7 AS n", [])
+
+
+def test_only_an_upload_may_be_large(local):
+    assert local.post("/api/paste", json={"text": "a" * (1 << 20)}).status_code == 413
+    too_long = {"CONTENT_LENGTH": str(258 << 20), "CONTENT_TYPE": "multipart/form-data; boundary=a"}
+    assert local.post("/api/documents", environ_overrides=too_long).status_code == 413
+
+
 def test_all_but_the_health_check_needs_the_token(public):
     assert public.get("/healthz", headers={"Host": "kg.example"}).status_code == 200
-    for url in ("/", "/search", "/api/", "/api/ingest", "/openapi.json"):
+    for url in ("/", "/search", "/api/", "/api/progress", "/openapi.json"):
         for wrong in ("", "Bearer", "Bearer wrong", "Bearer é", "Basic a", f"Bearer {TOKEN}x"):
             response = public.get(url, headers={"Authorization": wrong})
             assert response.status_code == 401

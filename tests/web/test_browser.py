@@ -1,63 +1,173 @@
-"""The whole path: `kg serve examples` with the real model, in a real browser."""
+"""`kg serve` with the real model, in a real browser, on both stores."""
 
+import csv
+import json
 import shutil
+from contextlib import contextmanager
+from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from kg_builder.knowledge_graph import KnowledgeGraph
+from tests.web.sample import ODD, fill
 from tests.web.serving import ROOT, address, kg_serve
 
-# A canvas has no elements to click, so Cytoscape is asked where it drew the node and its edge.
-WHERE = """(name) => {
-  const graph = document.querySelector("#graph")._cyreg.cy;
-  const node = graph.nodes().filter((node) => node.data("name") === name);
-  const edge = node.connectedEdges().filter((edge) => edge.data("predicate") === "药物治疗");
-  return [node.renderedPosition(), edge.renderedMidpoint()];
+# A canvas has no elements, so Cytoscape is asked what it drew, and where.
+CANVAS = 'document.querySelector("#graph")?._cyreg?.cy'
+NODE = f'{CANVAS}?.nodes().filter((node) => node.data("name") === name)[0]'
+DROP = """([name, text]) => {
+  const dataTransfer = new DataTransfer();
+  dataTransfer.items.add(new File([text], name));
+  document.dispatchEvent(new DragEvent("drop", { dataTransfer }));
 }"""
+PATIENCE = 90_000
+
+expect.set_options(timeout=PATIENCE)
 
 
-@pytest.fixture
-def page():
+@pytest.fixture(scope="module")
+def browser():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("chromium is not installed")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        yield browser.new_page(locale="zh-CN", viewport={"width": 1360, "height": 900})
-        browser.close()
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as b:
+        yield b
 
 
-def test_search_then_graph_then_sentence(page):
+@contextmanager
+def visit(browser, path):
+    """Fails on any message in the console, and on a request to another host."""
     complaints, requests = [], []
-    page.on("console", lambda message: complaints.append(message.text))
-    page.on("pageerror", lambda error: complaints.append(str(error)))
-    page.on("request", lambda request: requests.append(request.url))
-    drawer = page.get_by_role("dialog")
-
-    with kg_serve(ROOT / "examples") as process:
-        url = address(process)
-        page.goto(url)
-        expect(page.locator("#ingest")).to_have_count(0, timeout=300_000)  # it reloads itself
-
-        page.get_by_role("searchbox").fill("痛风 秋水仙碱")
-        page.keyboard.press("Enter")
-        page.wait_for_url("**/search?*")
-        row = page.locator(".fact", has_text="药物治疗").first
-        row.locator(".sentences").press("Enter")
-        expect(drawer.locator("blockquote mark.object").first).to_have_text("秋水仙碱")
-        page.keyboard.press("Escape")
-        expect(drawer).to_be_hidden()
-        expect(row.locator(".sentences")).to_be_focused()
-
-        row.get_by_role("link", name="秋水仙碱", exact=True).click()
-        page.wait_for_url("**/entity?*")
-        node, edge = page.evaluate(WHERE, "痛风")
-        page.locator("#graph").click(position=edge)
-        expect(drawer).to_contain_text("急性期应尽早使用秋水仙碱")
-
-        page.locator("#graph").click(position=node)
-        expect(page.locator("#centre")).to_have_text("痛风")
-        page.wait_for_load_state()
-        expect(page.locator("#graph canvas").first).to_be_visible()
-
+    viewport = {"width": 1360, "height": 900}
+    with kg_serve() as process, browser.new_page(locale="zh-CN", viewport=viewport) as page:
+        page.set_default_timeout(PATIENCE)
+        page.on("console", lambda message: complaints.append(message.text))
+        page.on("pageerror", lambda error: complaints.append(str(error)))
+        page.on("request", lambda request: requests.append(request.url.removeprefix("blob:")))
+        page.goto((url := address(process)) + path)
+        yield page
     assert complaints == []
     assert [request for request in requests if not request.startswith(url)] == []
+
+
+def drawn(page, name):
+    page.wait_for_function(f"(name) => Boolean({NODE})", arg=name)
+
+
+def click_on_canvas(page, name, place="renderedPosition()"):
+    drawn(page, name)
+    page.locator("#graph").click(position=page.evaluate(f"(name) => {NODE}.{place}", name))
+
+
+def saved(page, control):
+    with page.expect_download() as download:
+        control.click()
+    return Path(download.value.path()).read_bytes()
+
+
+def rows(content):
+    return list(csv.DictReader(content.decode("utf-8-sig").splitlines()))
+
+
+def key(page, name):
+    """One that leads to another page."""
+    with page.expect_navigation():
+        page.keyboard.press(name)
+
+
+@pytest.mark.usefixtures("store_settings")
+def test_from_an_upload_to_a_download(browser):
+    folder = Path("指南")
+    folder.mkdir()
+    for name in ("痛风.md", "高血压.md", "慢性肾脏病.md"):
+        shutil.copy(ROOT / "examples" / name, folder)
+
+    with visit(browser, "") as page:
+        drawer = page.get_by_role("dialog")
+        page.get_by_role("link", name="添加文档").click()
+        page.wait_for_load_state()
+        page.locator("#folder").set_input_files(folder)
+        expect(page.get_by_role("progressbar")).to_be_visible()
+        expect(page.locator("#progress")).to_contain_text("新增 3 份")
+        expect(page.locator(".sources")).to_contain_text("指南/痛风.md")
+        page.evaluate(DROP, ["坏.pdf", "%PDF-1.7 and no more"])
+        expect(page.locator(".sources tr", has_text="坏.pdf")).to_contain_text("读取失败")
+
+        page.keyboard.press("/")
+        page.keyboard.insert_text("痛风吃什么药")
+        key(page, "Enter")
+        expect(page.locator(".facts")).to_contain_text("秋水仙碱")
+        page.get_by_role("combobox", name="搜索").fill("tf")
+        expect(page.locator("[role=option] .entity").first).to_have_text("痛风")
+        page.keyboard.press("ArrowDown")
+        key(page, "Enter")
+
+        sentences = page.locator("#treatments .fact", has_text="秋水仙碱").first.locator(
+            ".sentences"
+        )
+        sentences.press("Enter")
+        expect(drawer.locator("blockquote mark.object").first).to_have_text("秋水仙碱")
+        page.keyboard.press("Escape")
+        expect(sentences).to_be_focused()
+        sentences.click()
+        drawer.locator("figcaption a").first.click()
+        expect(page.locator(".text mark.object")).to_have_text("秋水仙碱")
+        expect(page.locator("#here")).to_be_in_viewport()
+
+        page.go_back()
+        key(page, "g")
+        click_on_canvas(page, "秋水仙碱", "connectedEdges()[0].renderedMidpoint()")
+        expect(drawer).to_contain_text("急性期应尽早使用秋水仙碱")
+        page.keyboard.press("Escape")
+        click_on_canvas(page, "秋水仙碱")
+        expect(page.locator("#branches h2")).to_have_text(["痛风", "秋水仙碱"])
+        page.reload()
+        click_on_canvas(page, "秋水仙碱")
+        expect(page.locator("#branches h2")).to_have_text(["痛风"])
+        assert saved(page, page.get_by_role("button", name="PNG")).startswith(b"\x89PNG")
+
+        page.get_by_label("路径终点").fill("高血压")
+        key(page, "Enter")
+        drawn(page, "高血压")
+        expect(page.locator(".path").first.locator(".entity").last).to_have_text("高血压")
+
+        page.get_by_role("link", name="审核").click()
+        page.wait_for_url("**/review")
+        first = page.locator(".triple").text_content()
+        key(page, "r")
+        expect(page.locator(".triple")).not_to_have_text(first)
+        key(page, "u")
+        expect(page.locator(".triple")).to_have_text(first)
+        key(page, "a")
+        lines = saved(page, page.get_by_role("link", name="下载为训练数据")).splitlines()
+        assert json.loads(lines[0])["spo_list"]
+
+        page.get_by_role("combobox", name="搜索").fill("痛风 秋水仙碱")
+        key(page, "Enter")
+        facts = rows(saved(page, page.get_by_role("link", name="CSV")))
+        assert ("药物治疗", "秋水仙碱") in [(fact["predicate"], fact["object"]) for fact in facts]
+
+
+@pytest.mark.usefixtures("store_settings")
+def test_a_query_as_a_table_a_graph_and_files(browser):
+    with KnowledgeGraph() as graph:
+        fill(graph.store)
+    query = "MATCH (a:Entity)-[f]->(b:Entity {name: $sign}) RETURN a, f, b, a.name AS name"
+
+    with visit(browser, "cypher") as page:
+        page.get_by_label("查询", exact=True).fill(query)
+        page.get_by_label("参数").fill('{"sign": "发热"}')
+        key(page, "Control+Enter")
+        expect(page.locator(".rows td").last).to_have_text(ODD)
+        expect(page.locator("#history a")).to_have_text([query])
+
+        page.locator(".result").get_by_role("link", name="关系图").click()
+        drawn(page, ODD)
+        picture = ElementTree.fromstring(saved(page, page.get_by_role("button", name="SVG")))
+        labels = [text.text for text in picture.findall(".//{*}text")]
+        assert {"发热", "临床表现", "疾病"} <= set(labels)
+        assert any(label.startswith("<img src=x") for label in labels)
+
+        (row,) = rows(saved(page, page.get_by_role("button", name="CSV")))
+        assert row["name"] == ODD

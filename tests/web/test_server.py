@@ -65,14 +65,14 @@ def test_an_ingest_that_cannot_run_leaves_the_site_up(monkeypatch, tmp_path):
     with kg_serve("痛风.md") as process:
         url = address(process)
         assert process.stderr.readline().startswith("Ingest stopped: ")
-        assert "no-model" in get(url + "api/ingest")["progress"]["error"]
+        assert "no-model" in get(url + "api/progress")["progress"]["error"]
 
 
 def test_sigterm_stops_an_ingest_and_frees_the_store():
     rows = (json.dumps({"text": f"第{n}例患者诊断为痛风。"}) for n in range(50_000))
     Path("many.jsonl").write_text("\n".join(rows))
     with kg_serve("many.jsonl") as process:
-        assert get(address(process) + "api/ingest")["progress"]["running"]
+        assert get(address(process) + "api/progress")["progress"]["running"]
         process.terminate()
         assert process.wait(120) == 0
         assert process.stderr.read().startswith("Stopping the ingest")

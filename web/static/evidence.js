@@ -1,14 +1,14 @@
 // Shows a fact's page in a drawer. Without this script, the same links open it as a page.
 
+import { fetchPage } from "./pages.js";
+
 const drawer = document.querySelector("#drawer");
 let current;
 
-export async function showEvidence(fact) {
-  const { href } = fact.querySelector(".sentences");
-  select(fact);
-  const html = await fetch(href).then((response) => response.text(), () => "");
-  if (current !== fact) return; // a later click has overtaken this one
-  const evidence = new DOMParser().parseFromString(html, "text/html").querySelector("#evidence");
+export async function showEvidence(href) {
+  select(href);
+  const evidence = (await fetchPage(href))?.querySelector("#evidence");
+  if (current !== href) return; // a later click has overtaken this one
   if (!evidence) return location.assign(href); // that page says what went wrong
   drawer.querySelector("form a").href = href;
   drawer.lastElementChild.replaceChildren(evidence);
@@ -17,19 +17,31 @@ export async function showEvidence(fact) {
   drawer.querySelector("button").focus();
 }
 
-function select(fact) {
-  current?.classList.remove("current");
-  current = fact;
-  current?.classList.add("current");
-  document.dispatchEvent(new CustomEvent("factselected", { detail: fact }));
+function links() {
+  const all = [...document.querySelectorAll(".sentences")];
+  return all.filter((link) => link.getAttribute("href") === current);
+}
+
+function select(href) {
+  for (const link of links()) link.closest(".fact").classList.remove("current");
+  current = href;
+  for (const link of links()) link.closest(".fact").classList.add("current");
+  document.dispatchEvent(new CustomEvent("factselected", { detail: href }));
 }
 
 document.addEventListener("click", (event) => {
-  const fact = event.target.closest(".fact");
+  const link = event.target.closest(".fact")?.querySelector(".sentences");
   const forNewTab = event.ctrlKey || event.metaKey || event.shiftKey;
-  if (!fact || forNewTab || event.target.closest(".entity")) return;
+  if (!link || forNewTab || event.target.closest("a:not(.sentences), button")) return;
   event.preventDefault();
-  showEvidence(fact);
+  showEvidence(link.getAttribute("href"));
+});
+
+// A change of the address's fragment would count as a step in the graph's history.
+drawer.addEventListener("click", (event) => {
+  if (!event.target.matches("[href='#against']")) return;
+  event.preventDefault();
+  drawer.querySelector("#against").scrollIntoView({ block: "center" });
 });
 
 document.addEventListener("keydown", (event) => {
@@ -37,6 +49,6 @@ document.addEventListener("keydown", (event) => {
 });
 
 drawer.addEventListener("close", () => {
-  current?.querySelector(".sentences").focus({ preventScroll: true });
+  links()[0]?.focus({ preventScroll: true });
   select(null);
 });

@@ -1,0 +1,85 @@
+"""Uploads and pasted text, with the real model."""
+
+import io
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.web.reading import objects, page, parsed, press, texts
+from tests.web.sample import ODD
+from web.app import create_app
+from web.background import BackgroundIngest
+
+GOUT = "# 痛风\n\n痛风可用秋水仙碱治疗。"
+
+
+@pytest.fixture
+def client(graph):
+    with closing(BackgroundIngest(graph)) as ingest:
+        client = create_app(graph, ingest).test_client()
+        client.environ_base["HTTP_ACCEPT_LANGUAGE"] = "en"
+        yield client
+
+
+def finished(client):
+    deadline = time.monotonic() + 300
+    while (progress := client.get("/api/progress").json["progress"])["running"]:
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return progress
+
+
+def upload(client, files, **fields):
+    files = [(io.BytesIO(content), name) for name, content in files.items()]
+    response = client.post("/api/documents", data={"files": files, **fields})
+    assert response.status_code == 202, response.text
+    return finished(client)
+
+
+def test_an_upload_is_read_and_a_failure_is_explained_retried_and_removed(client):
+    files = {"指南/痛风.md": GOUT.encode("gb18030"), "坏.pdf": b"%PDF-1.7" + bytes(2 << 20)}
+    progress = upload(client, files, collection="指南")
+    assert (progress["files_done"], progress["ingested"], progress["failed"]) == (2, 1, 1)
+    assert objects(page(client, "/search", collection="指南")) == ["秋水仙碱"]
+
+    html = page(client, "/documents")
+    assert texts(html, ".sources td [title]") == ["坏.pdf", "指南/痛风.md"]
+    assert "PDF" in texts(html, ".sources .danger")[0]
+    press(client, html, "Retry")
+    assert (finished(client)["files"], finished(client)["failed"]) == (1, 1)
+
+    html = press(client, press(client, html, "Remove"), "Remove")
+    assert not html.css(".sources")
+    assert objects(page(client, "/search", q="痛风")) == []
+
+
+@pytest.mark.parametrize("store_settings", ["embedded"], indirect=True)
+def test_no_request_names_a_path_of_the_server(client, graph):
+    secret = Path("secret.md").absolute()
+    secret.write_text("# 哮喘\n\n哮喘可用沙丁胺醇治疗。", encoding="utf-8")
+    for action in ("retry", "remove"):
+        for file in (str(secret), str(secret.parent), "/", "secret.md", "~"):
+            assert client.post(f"/api/documents/{action}", json={"file": file}).status_code == 404
+    assert client.post("/api/documents", data={"files": str(secret)}).status_code == 422
+
+    names = (str(secret), "../../secret.md", ODD[:-1] + ".md")
+    assert upload(client, dict.fromkeys(names, GOUT.encode()))["failed"] == 0
+    assert "哮喘" in secret.read_text(encoding="utf-8")
+    assert {fact.subject for fact in graph.facts()} == {"痛风"}
+    assert not page(client, "/documents").css("main img")
+
+
+@pytest.mark.parametrize("store_settings", ["embedded"], indirect=True)
+def test_a_pasted_text_shows_its_statements_and_is_not_stored(client, graph):
+    html = parsed(client.post("/paste", data={"text": GOUT}))
+    assert objects(html) == ["秋水仙碱"]
+    assert "秋水仙碱" in texts(html, ".text mark")
+    assert client.post("/api/paste", json={"text": GOUT}).json["statements"][0]["subject"] == "痛风"
+    assert graph.counts().documents == 0
+
+    english = "Gout is treated with colchicine. </textarea>" * 5
+    refused = parsed(client.post("/paste", data={"text": english}), 400)
+    assert "Chinese" in refused.css_first(".refused").text()
+    assert refused.css_first("textarea").text() == english
