@@ -18,7 +18,7 @@ class Pasted:
 def read_pasted(pipeline: Pipeline, text: str) -> Pasted:
     part = next(checked(read_bytes("text.md", text.encode(errors="replace"))), None)
     if not (part and part.document):
-        raise KgError(f"the text cannot be read: {part.error if part else 'it is empty'}")
+        raise KgError(part.error if part else "it is empty")
     (document,) = pipeline.extract([part.document])
     statements = [
         Stated(

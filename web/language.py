@@ -1,5 +1,6 @@
 """Chinese or English: by `?lang=`, which a cookie then remembers, or else by the browser."""
 
+import re
 import tomllib
 from datetime import timedelta
 from importlib.resources import files
@@ -9,21 +10,42 @@ from flask_babel import Babel, get_locale
 
 _LANGUAGES = ("zh", "en")
 _COOKIE = "kg_language"
-_ENGLISH: dict[str, str] = tomllib.loads(
-    files("web").joinpath("translations/terms.toml").read_text("utf-8")
-)
+
+
+def table(name: str) -> dict[str, str]:
+    return tomllib.loads(files("web").joinpath(f"translations/{name}.toml").read_text("utf-8"))
+
+
+_ENGLISH = table("terms")
+_CAUSES = {
+    re.compile("(.*?)".join(map(re.escape, english.split("{}")))): chinese
+    for english, chinese in table("causes").items()
+}
 
 
 def translate(app: Flask) -> None:
     Babel(app, locale_selector=_language)
     app.add_template_global(_language, "language")
     app.add_template_filter(term)
+    app.add_template_filter(cause)
     app.after_request(_remember)
 
 
 def term(name: str) -> str:
     """A type or a predicate, in the reader's language."""
     return _ENGLISH.get(name, name) if str(get_locale()) == "en" else name
+
+
+def cause(error: str) -> str:
+    """Why a document failed, in the reader's language."""
+    return error if str(get_locale()) == "en" else "；".join(map(_in_chinese, error.split("; ")))
+
+
+def _in_chinese(clause: str) -> str:
+    for pattern, chinese in _CAUSES.items():
+        if match := pattern.fullmatch(clause):
+            return chinese.format(*match.groups())
+    return clause
 
 
 def _language() -> str:

@@ -19,6 +19,8 @@ from web.app import create_app
 from web.background import BackgroundIngest
 from web.views.documents import UPLOAD_BYTES
 
+_THREADS = 24  # downloads and waiting Cypher queries each hold one for seconds
+
 
 def run(settings: Settings, paths: Sequence[str], host: str, port: int) -> None:
     for path in paths:
@@ -34,7 +36,7 @@ def run(settings: Settings, paths: Sequence[str], host: str, port: int) -> None:
         address, port = listener.getsockname()[:2]
         app = create_app(graph, ingest, loopback=is_loopback(address))
         server = waitress.create_server(
-            app, sockets=[listener], threads=8, max_request_body_size=UPLOAD_BYTES
+            app, sockets=[listener], threads=_THREADS, max_request_body_size=UPLOAD_BYTES
         )
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, _interrupt)

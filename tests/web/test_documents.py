@@ -40,13 +40,16 @@ def upload(client, files, **fields):
 
 def test_an_upload_is_read_and_a_failure_is_explained_retried_and_removed(client):
     files = {"指南/痛风.md": GOUT.encode("gb18030"), "坏.pdf": b"%PDF-1.7" + bytes(2 << 20)}
-    progress = upload(client, files, collection="指南")
+    litter = dict.fromkeys(("指南/.DS_Store", "指南/~$痛风.docx", "指南/.git/HEAD"), b"\0")
+    progress = upload(client, files | litter, collection="指南")
     assert (progress["files_done"], progress["ingested"], progress["failed"]) == (2, 1, 1)
     assert objects(page(client, "/search", collection="指南")) == ["秋水仙碱"]
 
     html = page(client, "/documents")
     assert texts(html, ".sources td [title]") == ["坏.pdf", "指南/痛风.md"]
     assert "PDF" in texts(html, ".sources .danger")[0]
+    chinese = parsed(client.get("/documents", headers={"Accept-Language": "zh"}))
+    assert texts(chinese, ".sources .danger")[0].startswith("文件已损坏或不完整（")
     press(client, html, "Retry")
     assert (finished(client)["files"], finished(client)["failed"]) == (1, 1)
 

@@ -4,7 +4,9 @@ import pytest
 from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po
 
+import kg_builder
 import web
+from web.language import table
 
 
 @pytest.mark.parametrize("store_settings", ["embedded"], indirect=True)
@@ -26,3 +28,10 @@ def test_the_catalogue_has_exactly_the_templates_messages():
         catalogue = read_po(file)
     assert {message.id for message in catalogue if message.id and message.string} == used
     assert not list(catalogue.check())
+
+
+def test_each_translated_cause_is_one_that_the_readers_give():
+    files = Path(kg_builder.__file__).parent.rglob("*.py")
+    source = "".join(file.read_text(encoding="utf-8") for file in files)
+    parts = {part.strip(" ()") for cause in table("causes") for part in cause.split("{}")}
+    assert [part for part in parts if part.removesuffix(" on page") not in source] == []

@@ -1,6 +1,7 @@
 """Documents: adding, listing, retrying and removing them, and reading one."""
 
 from functools import partial
+from pathlib import PurePosixPath
 from typing import Annotated, List, Literal  # noqa: UP035
 
 from apiflask import abort
@@ -13,6 +14,7 @@ from graph.documents import Excerpt, Listing, Stated
 from kg_builder import uploads
 from kg_builder.knowledge_graph import KnowledgeGraph
 from kg_builder.reading.limits import FILE_BYTES, MEGABYTE
+from kg_builder.reading.litter import is_litter
 from web.background import BackgroundIngest, Progress
 from web.routes import Name, Page, Query, Routes, Text
 
@@ -126,11 +128,14 @@ def register(routes: Routes, graph: KnowledgeGraph, ingest: BackgroundIngest) ->
     @routes.api.output(Files, status_code=202)
     @routes.api.doc(tags=["Documents"], responses=[400, 413])
     def upload(form: Upload) -> Files:
-        """Takes files, and ingests them in the background."""
+        """Takes files, and ingests them in the background. A folder's hidden files are left out."""
+        paths = [PurePosixPath(file.filename or "") for file in form.files]
+        names = {path.name for path in paths}
         ids: list[str] = []
         try:
-            for file in form.files:
-                ids.append(uploads.keep(graph.settings, file.filename or "", file.stream))
+            for file, path in zip(form.files, paths, strict=True):
+                if not any(is_litter(part, names) for part in path.parts[1:] if part != ".."):
+                    ids.append(uploads.keep(graph.settings, file.filename or "", file.stream))
         finally:  # what has been kept is read, even if a later file is refused
             if ids:
                 job = partial(
