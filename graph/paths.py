@@ -51,8 +51,12 @@ def _chains(table: Table, start: int, steps: list[Mask], limit: int) -> list[_Ch
         subjects, objects = table.subject[rows], table.object[rows]
         rows = rows[here[subjects] & there[objects] | here[objects] & there[subjects]]
         longer: dict[int, list[_Chain]] = defaultdict(list)
+        joined: set[frozenset[int]] = set()
         for row in table.best(rows, _WIDTH):
             ends, strength = (int(table.subject[row]), int(table.object[row])), table.strength[row]
+            if len(steps) > 1 and frozenset(ends) in joined:
+                continue  # a weaker fact would only repeat the route
+            joined.add(frozenset(ends))
             for old, new in (ends, ends[::-1]):
                 for weakest, facts, visited in chains.get(old, ()):
                     if there[new] and new not in visited:

@@ -10,9 +10,10 @@ from graph.errors import GraphError
 from kg_builder.cli.output import plain
 from kg_builder.errors import KgError
 from kg_builder.knowledge_graph import KnowledgeGraph
-from web import access, language, marking
+from web import access, language
 from web.background import BackgroundIngest
 from web.drawing import fact_url
+from web.marking import headings, lines, outside, pieces
 from web.routes import Routes, here, own_url
 from web.views import canvas, cypher, documents, entities, pasting, review, search
 
@@ -28,7 +29,7 @@ def create_app(graph: KnowledgeGraph, ingest: BackgroundIngest, loopback: bool =
     app.context_processor(lambda: {"progress": ingest.progress})
     access.protect(app, graph.settings.token, loopback)
     language.translate(app)
-    for function in (here, own_url, fact_url, marking.pieces, marking.outside, marking.lines):
+    for function in (here, own_url, fact_url, pieces, outside, lines, headings):
         app.add_template_global(function)
 
     routes = Routes()

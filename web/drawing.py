@@ -9,6 +9,8 @@ from flask import url_for
 from graph.model import Fact
 from web.language import term
 
+_TREE_NODES = 60  # each takes a row
+
 
 @dataclass(frozen=True)
 class Drawing:
@@ -37,6 +39,22 @@ class Drawing:
             self.entity(fact.subject_id, fact.subject, fact.subject_type)
             self.entity(fact.object_id, fact.object, fact.object_type)
             self.edge(fact.subject_id, fact.predicate, fact.object_id, fact.support, fact_url(fact))
+
+    def as_tree(self) -> "Drawing":
+        """Around the node with the most lines, if the graph is small, whole and nearly a tree."""
+        import networkx  # the site starts without it
+
+        graph = networkx.Graph([(source, target) for source, _, target in self.edges])
+        if not (1 < len(graph) == len(self.nodes) <= _TREE_NODES and networkx.is_connected(graph)):
+            return self
+        if graph.number_of_edges() > 1.25 * len(graph):
+            return self
+        root = max(graph, key=lambda node: len(graph[node]))
+        nodes = {root: self.nodes[root] | {"end": True}}
+        for parent, child in networkx.bfs_edges(graph, root):
+            nodes[parent]["open"] = True
+            nodes[child] = self.nodes[child] | {"from": parent}
+        return Drawing("tree", nodes, self.edges)
 
     @property
     def types(self) -> list[str]:

@@ -4,20 +4,24 @@ import re
 import tomllib
 from datetime import timedelta
 from importlib.resources import files
+from typing import Any
 
 from flask import Flask, Response, request
 from flask_babel import Babel, get_locale
+
+from kg_builder.names import SYMMETRIC
 
 _LANGUAGES = ("zh", "en")
 _COOKIE = "kg_language"
 
 
-def table(name: str) -> dict[str, str]:
+def table(name: str) -> dict[str, Any]:
     return tomllib.loads(files("web").joinpath(f"translations/{name}.toml").read_text("utf-8"))
 
 
-_ENGLISH = table("terms")
-_CAUSES = {
+_ENGLISH: dict[str, str] = table("terms")
+_INVERSES: dict[str, dict[str, str]] = table("inverses")
+_CAUSES: dict[re.Pattern[str], str] = {
     re.compile("(.*?)".join(map(re.escape, english.split("{}")))): chinese
     for english, chinese in table("causes").items()
 }
@@ -31,9 +35,12 @@ def translate(app: Flask) -> None:
     app.after_request(_remember)
 
 
-def term(name: str) -> str:
-    """A type or a predicate, in the reader's language."""
-    return _ENGLISH.get(name, name) if str(get_locale()) == "en" else name
+def term(name: str, inverse: bool = False) -> str:
+    """A type or a predicate, in the reader's language. An `inverse` reads from the object."""
+    language = str(get_locale())
+    if inverse and name not in SYMMETRIC:
+        return _INVERSES[name][language] if name in _INVERSES else f"← {term(name)}"
+    return _ENGLISH.get(name, name) if language == "en" else name
 
 
 def cause(error: str) -> str:

@@ -82,6 +82,12 @@ def outside(evidence: Evidence) -> list[Piece]:
     ]
 
 
+def headings(evidence: Evidence) -> str:
+    """Those above the sentence, but for the document's title."""
+    title = "".join(evidence.title.split())
+    return " › ".join(h for h in evidence.section.split(" › ") if "".join(h.split()) != title)
+
+
 def _spans(evidence: Evidence) -> dict[str, range]:
     origin = evidence.sentence_start
     return {

@@ -91,6 +91,8 @@ def profile(table: Table, entity: Entity, per_section: int) -> Profile:
         for key, own in grouped.items()
         if own
     ]
+    if entity.type == "疾病":  # its signs come first, unlike a drug's or a sign's diseases
+        groups.sort(key=lambda group: group.key in ("indications", "diseases", _OTHER))
     conflicts = facts[table.against[facts] > 0]
     denied = rows[(table.assertion[rows] == NEGATED) & ~table.is_fact[rows]]
     return Profile(

@@ -22,6 +22,8 @@ DROP = """([name, text]) => {
   dataTransfer.items.add(new File([text], name));
   document.dispatchEvent(new DragEvent("drop", { dataTransfer }));
 }"""
+DESKTOP = {"locale": "zh-CN", "viewport": {"width": 1360, "height": 900}}
+TABLET = {"locale": "en-GB", "viewport": {"width": 768, "height": 1024}, "has_touch": True}
 PATIENCE = 90_000
 
 expect.set_options(timeout=PATIENCE)
@@ -36,14 +38,14 @@ def browser():
 
 
 @contextmanager
-def visit(browser, path):
+def visit(browser, path, device=DESKTOP):
     """Fails on any message in the console, and on a request to another host."""
     complaints, requests = [], []
-    viewport = {"width": 1360, "height": 900}
-    with kg_serve() as process, browser.new_page(locale="zh-CN", viewport=viewport) as page:
+    with kg_serve() as process, browser.new_page(**device) as page:
         page.set_default_timeout(PATIENCE)
         page.on("console", lambda message: complaints.append(message.text))
         page.on("pageerror", lambda error: complaints.append(str(error)))
+        page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
         page.on("request", lambda request: requests.append(request.url.removeprefix("blob:")))
         page.goto((url := address(process)) + path)
         yield page
@@ -103,9 +105,8 @@ def test_from_an_upload_to_a_download(browser):
         page.keyboard.press("ArrowDown")
         key(page, "Enter")
 
-        sentences = page.locator("#treatments .fact", has_text="秋水仙碱").first.locator(
-            ".sentences"
-        )
+        colchicine = page.locator("#treatments .fact", has_text="秋水仙碱").first
+        sentences = colchicine.locator(".sentences")
         sentences.press("Enter")
         expect(drawer.locator("blockquote mark.object").first).to_have_text("秋水仙碱")
         page.keyboard.press("Escape")
@@ -141,7 +142,7 @@ def test_from_an_upload_to_a_download(browser):
         expect(page.locator(".triple")).to_have_text(first)
         key(page, "a")
         lines = saved(page, page.get_by_role("link", name="下载为训练数据")).splitlines()
-        assert json.loads(lines[0])["spo_list"]
+        assert json.loads(lines[0])["judged"][0]["holds"]
 
         page.get_by_role("combobox", name="搜索").fill("痛风 秋水仙碱")
         key(page, "Enter")
@@ -171,3 +172,45 @@ def test_a_query_as_a_table_a_graph_and_files(browser):
 
         (row,) = rows(saved(page, page.get_by_role("button", name="CSV")))
         assert row["name"] == ODD
+
+
+def test_markup_stays_text_on_a_tablet_in_english(browser):
+    with KnowledgeGraph() as graph:
+        fill(graph.store)
+
+    def check(page, selector):
+        expect(page.locator(selector).first).to_contain_text(ODD)
+        assert page.locator("[onerror], blockquote b, .text b").count() == 0
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+    with visit(browser, "", TABLET) as page:
+        drawer = page.get_by_role("dialog")
+        page.get_by_role("combobox", name="Search").fill("img")
+        check(page, "[role=option]")
+        page.get_by_role("option").tap()
+        check(page, ".about h1")
+
+        page.get_by_role("link", name="Open its graph").tap()
+        drawn(page, ODD)
+        page.get_by_role("link", name="Expand 发热").tap()
+        expect(page.locator("#branches h2")).to_have_text([ODD, "发热"])
+        page.locator(".sentences").first.tap()
+        check(page, "#drawer blockquote")
+
+        drawer.get_by_role("button", name="Reject").tap()
+        expect(drawer).to_contain_text("rejected in review")
+        drawer.get_by_role("button", name="Undo").tap()
+        drawer.get_by_role("button", name="Accept").tap()
+        expect(drawer).to_contain_text("Accepted in review")
+        drawer.locator("figcaption a").tap()
+        check(page, ".text")
+        for section, selector in (
+            ("Search", ".facets"),
+            ("Documents", ".sources"),
+            ("Review", ".decisions"),
+        ):
+            page.locator(".masthead").get_by_role("link", name=section).tap()
+            check(page, selector)
+
+        page.get_by_role("link", name="中文").tap()
+        expect(page.locator(".tabs").first).to_contain_text("关系图")

@@ -88,6 +88,14 @@ def test_an_entity_at_a_glance(client, graph):
     assert texts(html, "#conflicts .sentences") == ["2 for, 1 against"]
     assert texts(html, "#denied .entity") == ["抗生素"]
     assert texts(html, "#similar .entity") == ["假性痛风"]
+    assert texts(page(client, "/entity", name="秋水仙碱"), "#indications h3") == ["Treats"]
+
+
+def test_a_disease_begins_with_its_signs(client, graph):
+    text = "铅中毒可见痛风。"
+    add(graph.store, "手册", text, [statement(text, text, "铅中毒", "临床表现", "痛风")])
+    groups = page(client, "/entity", name="痛风").css(".profile > section")
+    assert [group.id for group in groups] == ["signs", "treatments", "diseases"]
 
 
 def drawn(html):
@@ -132,6 +140,13 @@ def test_paths(client):
     assert "No path" in page(client, "/graph", name="痛风", to="发热").text()
 
 
+def test_a_second_fact_between_two_entities_is_a_path_but_no_new_route(client, graph):
+    text = "痛风可并发痛风石。"
+    add(graph.store, "手册", text, [statement(text, text, "痛风", "并发症", "痛风石")])
+    assert len(page(client, "/graph", name="痛风", to="痛风石").css(".path")) == 2
+    assert len(page(client, "/graph", name="秋水仙碱", to="痛风石").css(".path")) == 1
+
+
 def test_a_fact_sets_statements_against_it_apart(client):
     html = page(client, COLCHICINE)
     assert texts(html, ".against blockquote") == ["痛风不宜用秋水仙碱。"]
@@ -148,7 +163,7 @@ def test_a_sentence_opens_its_document_at_that_place(client):
     assert texts(html, "#here") == ["𠮷医生首选"]
     assert texts(html, ".text .subject, .text .object") == ["痛风", "秋水仙碱"]
     assert texts(html, ".text .mention") == ["痛风石", "抗生素"]
-    assert "Page 7" in html.css_first(".chosen").text()
+    assert html.css_first("#here").attributes["data-page"] == "Page 7"
 
 
 def test_a_long_document_opens_around_the_sentence(client, graph):
@@ -224,6 +239,14 @@ def test_a_formula_stays_text_in_a_spreadsheet(client, graph):
     for response in (facts, client.post("/api/cypher/download", json=query)):
         (row,) = csv.DictReader(response.data.decode("utf-8-sig").splitlines())
         assert row["subject"] == "'" + FORMULA
+
+
+def test_rows_are_drawn_around_their_hub_if_they_have_one(client):
+    query = "MATCH (a:Entity)-[f]->(b:Entity) {} RETURN b, f, a"
+    star = page(client, "/cypher", query=query.format("WHERE a.name = '痛风'"), view="graph")
+    assert [node.get("from") for node in drawn(star).values()] == [None, "痛风", "痛风"]
+    apart = page(client, "/cypher", query=query.format(""), view="graph")
+    assert [node.get("from") for node in drawn(apart).values()] == [None] * 5
 
 
 def test_a_cypher_error_points_at_its_place(client):

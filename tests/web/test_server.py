@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import socket
 from pathlib import Path
@@ -36,7 +37,7 @@ def test_a_public_address_without_a_token():
 
 def test_a_store_that_another_process_holds():
     with KnowledgeGraph():
-        assert "in use by another kg process" in refusal()
+        assert f"(process {os.getpid()})" in refusal()
 
 
 def test_neo4j_down(monkeypatch):

@@ -107,7 +107,7 @@ export function draw(focus) {
   const colours = new Map(legend().map(({ type, colour }) => [type, colour]));
   const byId = new Map(nodes.map((node) => [node.id, node]));
   for (const node of nodes) {
-    node.label = shortened(node.name) + (node.more && !node.end ? ` +${node.more}` : "");
+    node.label = shortened(node.name) + (node.more ? ` +${node.more}` : "");
     node.width = ruler.measureText(node.label).width * (node.end ? 1.25 : 1) + 34;
     node.colour = colours.get(node.type);
   }

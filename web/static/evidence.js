@@ -5,9 +5,9 @@ import { fetchPage } from "./pages.js";
 const drawer = document.querySelector("#drawer");
 let current;
 
-export async function showEvidence(href) {
+export async function showEvidence(href, loading = fetchPage(href)) {
   select(href);
-  const evidence = (await fetchPage(href))?.querySelector("#evidence");
+  const evidence = (await loading)?.querySelector("#evidence");
   if (current !== href) return; // a later click has overtaken this one
   if (!evidence) return location.assign(href); // that page says what went wrong
   drawer.querySelector("form a").href = href;
@@ -42,6 +42,14 @@ drawer.addEventListener("click", (event) => {
   if (!event.target.matches("[href='#against']")) return;
   event.preventDefault();
   drawer.querySelector("#against").scrollIntoView({ block: "center" });
+});
+
+// A decision's form leads on to the fact's page, so the reader can stay where they are.
+drawer.lastElementChild.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const body = new URLSearchParams(new FormData(event.target, event.submitter));
+  event.target.inert = true;
+  showEvidence(current, fetchPage(event.target.getAttribute("action"), { method: "POST", body }));
 });
 
 document.addEventListener("keydown", (event) => {

@@ -28,7 +28,7 @@ export function tree([root, ...others]) {
   const [first, right, left] = [childrenOf(root), [], []];
   for (const node of first) (total(right) + rows(node) / 2 <= total(first) / 2 ? right : left).push(node);
   const spacing = Math.min(2 * ROW, Math.max(ROW, 960 / total(first)));
-  const reach = others.some((node) => node.open) ? 70 : 120;
+  const reach = innerWidth < 1000 || others.some((node) => node.open) ? 60 : 120;
   fan(root, right, 1, spacing, reach);
   fan(root, left, -1, spacing, reach);
   return places;
@@ -58,7 +58,7 @@ export function columns(nodes, edges) {
 /** Any other graph finds its shape by forces, from a start that is the same each time. */
 export function settle(graph) {
   graph.layout({ name: "circle", fit: false }).run();
-  const idealEdgeLength = graph.edges().length > 25 ? 20 : 70;
+  const idealEdgeLength = graph.edges().length > 25 ? 40 : 110;
   graph.layout({ name: "cose", animate: false, idealEdgeLength, nodeRepulsion: 30_000 }).run();
   // Names are wider than high, and so is the canvas.
   const { w, h } = graph.nodes().boundingBox({ includeLabels: false });

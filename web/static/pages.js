@@ -1,8 +1,8 @@
 // The server renders everything; scripts take parts of its pages.
 
 /** Null if the server does not answer. */
-export async function fetchPage(url) {
-  const html = await fetch(url).then((response) => response.text(), () => null);
+export async function fetchPage(url, options) {
+  const html = await fetch(url, options).then((response) => response.text(), () => null);
   return html && new DOMParser().parseFromString(html, "text/html");
 }
 

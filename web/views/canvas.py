@@ -8,6 +8,7 @@ from graph.model import Entity, Fact
 from kg_builder.knowledge_graph import KnowledgeGraph
 from kg_builder.search.model import Claim, Facet, Suggestion
 from web.drawing import Drawing
+from web.language import term
 from web.routes import Confidence, Query, Routes, Text, here, named
 
 _FIRST_FACTS = 24  # of the entity in the middle; and as many again at each "more"
@@ -65,6 +66,8 @@ class Canvas(BaseModel):
             node |= {"open": True, "more": branch.total - len(branch.facts)}
             if "from" in node:
                 node["href"] = self.closing(entity.id)
+            elif node["more"]:
+                node["href"] = self.opening(entity.id)
             for fact in by_predicate(branch):
                 id_, name, type_ = other_end(fact, entity.id)
                 drawing.node(id_, name, type_, href=self.opening(id_), **{"from": entity.id})
@@ -91,7 +94,7 @@ def other_end(fact: Fact, id_: str) -> tuple[str, str, str]:
 
 def by_predicate(branch: Branch) -> list[Claim]:
     """Like with like, in the order of each kind's best fact."""
-    kinds = [(fact.predicate, fact.subject_id == branch.entity.id) for fact in branch.facts]
+    kinds = [term(fact.predicate, fact.subject_id != branch.entity.id) for fact in branch.facts]
     pairs = sorted(zip(kinds, branch.facts, strict=True), key=lambda pair: kinds.index(pair[0]))
     return [fact for _, fact in pairs]
 

@@ -47,7 +47,7 @@ class Rows(BaseModel):
                     ends: dict[str, Any] = {"subject": edge.source, "object": edge.target}
                     href = url_for("pages.fact", **ends, predicate=edge.type)
                 drawing.edge(edge.source, edge.type, edge.target, support or 1, href)
-        return drawing
+        return drawing.as_tree()
 
 
 class Console(Query):

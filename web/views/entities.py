@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 from graph.analysis import Similar
 from graph.model import Decision, Entity, Evidence, Fact
 from kg_builder.knowledge_graph import KnowledgeGraph
+from kg_builder.search.doubts import UNSURE
 from kg_builder.search.model import Profile
 from web.routes import Name, Query, Routes, named
 
@@ -66,6 +67,8 @@ def statements(
 
 
 def register(routes: Routes, graph: KnowledgeGraph) -> None:
+    routes.pages.context_processor(lambda: {"unsure": UNSURE})
+
     @routes.twins("/entity", "Entities")
     def entity(query: EntityQuery) -> EntityView:
         """An entity's facts in groups, and the evidence that conflicts with them."""
