@@ -1,5 +1,6 @@
 """The embedded store: one Ladybug file, held by one writing process or by many reading ones."""
 
+import ctypes
 import os
 import shutil
 import sqlite3
@@ -7,6 +8,7 @@ import threading
 import time
 import weakref
 from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -30,6 +32,7 @@ _IDLE_SECONDS = 30
 _QUERY_THREADS = min(os.cpu_count() or 1, 4)
 _THREADS = 8 * _QUERY_THREADS
 _LOGS = (".wal", ".wal.checkpoint", ".shadow")  # each belongs to the one file that it lies beside
+CHECKPOINTING = "checkpoint recovery is pending"  # Ladybug's word for one begun and not ended
 
 _FACT_TABLE = f"CREATE REL TABLE IF NOT EXISTS {{}} ({schema.FACT})"
 _SCHEMA = (
@@ -72,28 +75,20 @@ class EmbeddedStore:
         self._writing = threading.Lock()
         self._idle = threading.Timer(_IDLE_SECONDS, self._when_idle)
         self._checkpointed = time.monotonic()
+        self._connections: set[ladybug.Connection] = set()
+        self._beginning = threading.Lock()  # of a transaction or a checkpoint
         self._erasing = None if read_only else Path(f"{path}.erase")
-        absent = read_only and not path.exists()
+        self._disk_error: GraphError | None = None
         with ExitStack() as opened:
             try:
-                if not absent:
-                    _lock(path, read_only, opened)
-                self._database = ladybug.Database(
-                    None if absent else path,
-                    read_only=read_only and not absent,
-                    buffer_pool_size=_BUFFER_POOL,
-                    max_num_threads=_THREADS,
-                    auto_checkpoint=False,  # its failure would be reported as a commit's
-                    max_db_size=1 << 40,  # address space is reserved for this much
-                    throw_on_wal_replay_failure=False,  # a crash may cut the log's last entry
-                )
+                self._database = _open(path, read_only, opened)
             except filelock.Timeout as error:
                 raise InUseError(
                     f"the graph at {path} is in use by another kg process, such as `kg serve`"
                 ) from error
             except (OSError, RuntimeError, sqlite3.Error) as error:
                 raise GraphError(f"cannot open the graph at {path}: {_line(error)}") from error
-            opened.callback(self._database.close)
+            opened.callback(self._close_database)
             self._prepare()
             self._opened = opened.pop_all()
 
@@ -110,6 +105,8 @@ class EmbeddedStore:
     def transaction(self, patient: bool = False) -> Iterator[Run]:
         with self._writing:
             self._idle.cancel()
+            if self._disk_error:  # what followed a torn entry of the log would be lost
+                raise self._disk_error
             recent = time.monotonic() - self._checkpointed < _LOG_SECONDS
             self._checkpoint(_LONGEST_LOG if recent else _LOG_BYTES)
             with self._connection("BEGIN TRANSACTION") as connection:
@@ -120,14 +117,26 @@ class EmbeddedStore:
 
     def _when_idle(self) -> None:
         with self._writing, suppress(GraphError):  # the log keeps it all, and a write will tell
-            if not self._database.is_closed:
+            if not (self._database.is_closed or self._disk_error):
                 self._checkpoint(0)
 
     def _checkpoint(self, above: int) -> None:
-        log = Path(f"{self.location}.wal")
-        if not self._database.read_only and log.exists() and log.stat().st_size > above:
-            self._run("CHECKPOINT")
-            self._checkpointed = time.monotonic()
+        """Not beside an open query, for whose sake Ladybug would keep the log.
+
+        If the next checkpoint then failed, it would replay that log twice, and never open again.
+        """
+        log, frozen = Path(f"{self.location}.wal"), Path(f"{self.location}.wal.checkpoint")
+        if self._database.read_only or not log.exists() or log.stat().st_size <= above:
+            return
+        with ThreadPoolExecutor(1) as pool:
+            with self._beginning:
+                if self._connections:
+                    return
+                running = pool.submit(self._run, "CHECKPOINT")
+                while not (running.done() or frozen.exists()):  # later queries do no harm
+                    time.sleep(0.002)
+            running.result()
+        self._checkpointed = time.monotonic()
 
     @contextmanager
     def snapshot(self) -> Iterator[Ask]:
@@ -151,7 +160,7 @@ class EmbeddedStore:
                 with suppress(ValueError):  # it is running in another thread
                     reader.close()
             folder, self._erasing = self._erasing, None
-            if not (folder and folder.exists()):
+            if self._disk_error or not (folder and folder.exists()):
                 return
             try:
                 self._rewrite(folder)
@@ -163,6 +172,13 @@ class EmbeddedStore:
             finally:
                 _empty(folder)
             folder.rmdir()
+
+    def _close_database(self) -> None:
+        """After a failed write, Ladybug's destructor would write again, and abort the process."""
+        if self._disk_error:
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._database))  # so it never runs
+        else:
+            self._database.close()
 
     def _rewrite(self, folder: Path) -> None:
         """Ladybug only marks rows as deleted, and does not clear the pages that it frees."""
@@ -186,7 +202,7 @@ class EmbeddedStore:
             with ladybug.Connection(self._database, _QUERY_THREADS) as connection:
                 return list(_rows(connection, query, parameters))
         except RuntimeError as error:
-            raise GraphError(_line(error)) from error
+            raise self._failure(error) from error
 
     def _prepare(self) -> None:
         if not self._tables():
@@ -202,7 +218,13 @@ class EmbeddedStore:
     @contextmanager
     def _connection(self, begin: str) -> Iterator[ladybug.Connection]:
         try:
-            with ladybug.Connection(self._database, _QUERY_THREADS) as connection:
+            with (
+                ExitStack() as listed,
+                ladybug.Connection(self._database, _QUERY_THREADS) as connection,
+            ):
+                with self._beginning:
+                    self._connections.add(connection)
+                    listed.callback(self._connections.discard, connection)
                 connection.execute(begin)
                 try:
                     yield connection
@@ -212,7 +234,41 @@ class EmbeddedStore:
                     raise
                 connection.execute("COMMIT")
         except RuntimeError as error:
-            raise GraphError(_line(error)) from error
+            raise self._failure(error) from error
+
+    def _failure(self, error: RuntimeError) -> GraphError:
+        if not str(error).startswith("IO exception"):  # whose own text names a wrong cause
+            return GraphError(_line(error))
+        self._disk_error = GraphError(
+            f"cannot use the graph at {self.location}: the disk is full or failing. "
+            "What was written is kept; make room, and start the command again"
+        )
+        return self._disk_error
+
+
+def _open(path: Path, read_only: bool, opened: ExitStack) -> ladybug.Database:
+    def database() -> ladybug.Database:
+        absent = read_only and not path.exists()
+        if not absent:
+            _lock(path, read_only, opened)
+        return ladybug.Database(
+            None if absent else path,
+            read_only=read_only and not absent,
+            buffer_pool_size=_BUFFER_POOL,
+            max_num_threads=_THREADS,
+            auto_checkpoint=False,  # its failure would be reported as a commit's
+            max_db_size=1 << 40,  # address space is reserved for this much
+            throw_on_wal_replay_failure=False,  # a crash may cut the log's last entry
+        )
+
+    try:
+        return database()
+    except RuntimeError as error:
+        if not (read_only and CHECKPOINTING in str(error)):
+            raise
+    opened.close()
+    EmbeddedStore(path).close()  # a crash cut a checkpoint short, and only a writer can mend that
+    return database()
 
 
 def _lock(path: Path, read_only: bool, opened: ExitStack) -> None:

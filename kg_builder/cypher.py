@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from graph.cypher.results import CHARACTERS, ROWS, QueryError, Result
-from graph.errors import GraphError
+from graph.errors import GraphError, InUseError
 from graph.guard import checked
 from graph.store import Store
 from kg_builder.child import Children, CrashError
@@ -67,8 +67,8 @@ class Sandbox:
             result = self._in_child(*request)
             if undisturbed():
                 return result
-        except GraphError:
-            if undisturbed():
+        except GraphError as error:
+            if undisturbed() and not isinstance(error, InUseError):
                 raise
         with self._store.transaction():
             return self._in_child(*request)

@@ -9,8 +9,8 @@ import ladybug
 
 from graph.cypher.collecting import Element, collect
 from graph.cypher.results import QueryError, Result
-from graph.embedded import EmbeddedStore
-from graph.errors import GraphError
+from graph.embedded import CHECKPOINTING, EmbeddedStore
+from graph.errors import GraphError, InUseError
 from graph.guard import Checked
 
 _BUFFER_POOL = 1 << 30
@@ -32,7 +32,8 @@ def connect(file: str) -> ladybug.Database:
             throw_on_wal_replay_failure=False,  # the holder may be writing the log's last entry
         )
     except RuntimeError as error:
-        raise GraphError(f"cannot open the graph at {file}: {error}") from error
+        kind = InUseError if CHECKPOINTING in str(error) else GraphError
+        raise kind(f"cannot open the graph at {file}: {error}") from error
 
 
 def answer(database: ladybug.Database, query: Checked, limit: int, seconds: float) -> Result:

@@ -83,6 +83,27 @@ with store.transaction() as run:
             assert [fact.object for fact in queries.facts(store)] == ["别嘌醇"]
 
 
+def test_a_checkpoint_that_fails_after_a_long_query_loses_nothing(tmp_path, pytestconfig):
+    script = f"""
+import pathlib, resource
+from graph import embedded
+from tests.graph.samples import PREDICATES, document, put
+store = embedded.EmbeddedStore(pathlib.Path({str(tmp_path / "graph")!r}))
+store.declare(PREDICATES)
+put(store, a=document("痛风 药物治疗 别嘌醇 0.5"))
+embedded._LONGEST_LOG = 1
+with store.snapshot():
+    put(store, b=document("痛风 药物治疗 布洛芬 0.5"))
+resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+put(store, c=document("痛风 药物治疗 非布司他 0.5"))
+"""
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True)
+    assert "the disk is full" in done.stderr
+    with closing(EmbeddedStore(tmp_path / "graph", read_only=True)) as store:
+        assert {fact.object for fact in queries.facts(store)} == {"别嘌醇", "布洛芬"}
+
+
 def test_erasing_clears_removed_text_from_the_files_and_keeps_all_else(tmp_path):
     path = tmp_path / "it's [1] 数据*" / "graph"
     kept = document("痛风 药物治疗 别嘌醇 0.5", "痛风 相关（导致） 肾病 0.5")
