@@ -13,6 +13,7 @@ from xml.sax.saxutils import escape
 
 from graph.errors import GraphError
 from graph.model import Fact
+from graph.table import Claim
 
 MEDIA_TYPES = {
     "csv": "text/csv",
@@ -36,7 +37,7 @@ def chunks(facts: Iterable[Fact], format_: str) -> Iterator[bytes]:
     rest = iter(facts)
     first = list(islice(rest, 1))
     facts = chain(first, rest)
-    types = {field.name: field.type for field in fields(first[0] if first else Fact)}
+    types = {field.name: field.type for field in fields(first[0] if first else Claim)}
     rows = map(attrgetter(*types), facts)
     if format_ == "csv":
         return csv_chunks(list(types), rows)

@@ -1,7 +1,7 @@
 """The product's own questions to the graph, in Cypher that both stores run."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import fields
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from graph.curation import Curation, stored_curation
@@ -17,44 +17,74 @@ _FACT_COLUMNS = """RETURN s.name AS subject, f.predicate AS predicate, o.name AS
     o.id AS object_id, o.type AS object_type"""
 _IN_COLLECTION = """MATCH (c:Source)-[:HOLDS]->(:Document)<-[:FOUND_IN]-(n:Statement),
         (s:Entity)<-[:SUBJECT]-(n)-[:OBJECT]->(o:Entity)
-    WHERE c.collection = $collection AND n.assertion = 'affirmed'
+    WHERE c.collection = $collection AND n.assertion = 'affirmed' AND {}
     WITH DISTINCT s, o, n.predicate AS stated"""
 _STATEMENTS = """MATCH (s:Entity {id: $subject})<-[:SUBJECT]-(n:Statement)
     -[:OBJECT]->(:Entity {id: $object})"""
 _LATE = "OR s.id = ''"  # never true; Ladybug would try a test of n alone on all the statements
 _BEST_FIRST = "support DESC, confidence DESC, subject_id, predicate, object_id"
+_FACTS_AT_ONCE = 50_000
+_TESTS = {
+    "predicate": "f.predicate = $predicate",
+    "type": "(s.type = $type OR o.type = $type)",
+    "collection": "f.predicate = stated",
+    "min_confidence": "f.confidence >= $min_confidence",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    """`type` is that of either entity."""
+
+    predicate: str = ""
+    type: str = ""
+    collection: str = ""
+    min_confidence: float = 0.0
+
+
+_ANY = Filter()
 
 
 def _columns(record: Any, but: str = "") -> str:
     return columns(field.name for field in fields(record) if field.name != but)
 
 
-def best_facts(
-    store: Store,
-    predicate: str = "",
-    type_: str = "",
-    collection: str = "",
-    min_confidence: float = 0.0,
-    limit: int | None = None,
-) -> Iterator[Fact]:
-    """The best supported first. `type_` is that of either entity."""
-    tests = {
-        "predicate": (predicate, "f.predicate = $predicate"),
-        "type": (type_, "(s.type = $type OR o.type = $type)"),
-        "least": (float(min_confidence), "f.confidence >= $least"),
-        "collection": (collection, "f.predicate = stated"),
-    }
-    parameters = {name: value for name, (value, _) in tests.items() if value}
-    match = f"{_IN_COLLECTION} MATCH (s)-[f]->(o) WHERE {IS_FACT}" if collection else _FACTS
-    where = "".join(f" AND {tests[name][1]}" for name in parameters)
-    limited = "" if limit is None else f"LIMIT {limit:d}"
-    query = f"{match} {where} {_FACT_COLUMNS} ORDER BY {_BEST_FIRST} {limited}"
+def best_facts(store: Store, limit: int, filter_: Filter) -> Iterator[Fact]:
+    """The best supported first."""
+    match, parameters = _matching(filter_)
+    query = f"{match} {_FACT_COLUMNS} ORDER BY {_BEST_FIRST} LIMIT {limit:d}"
     return (Fact(**row) for row in store.read(query, parameters))
 
 
-def facts(store: Store) -> Iterator[Fact]:
-    query = f"{_FACTS} {_FACT_COLUMNS} ORDER BY subject_id, predicate, object_id"
-    return (Fact(**row) for row in store.read(query, {}))
+def facts(store: Store, filter_: Filter = _ANY) -> Iterator[Fact]:
+    """By subject, a range of them at a time: Ladybug holds a query's whole result."""
+    order = "ORDER BY subject_id, predicate, object_id"
+    ends = _page_ends(store)
+    for after, last in zip(["", *ends], [*ends, None], strict=True):
+        bounds = {"after": after} | ({"last": last} if last else {})
+        within = "s.id > $after" + (" AND s.id <= $last" if last else "")
+        match, parameters = _matching(filter_, within)
+        # Read at once, so that a slow consumer keeps no transaction open.
+        rows = store.read(f"{match} {_FACT_COLUMNS} {order}", parameters | bounds)
+        yield from [Fact(**row) for row in rows]
+
+
+def _page_ends(store: Store) -> list[str]:
+    ends, count = [], 0
+    for row in store.read(f"{_FACTS} RETURN s.id AS id, count(*) AS n ORDER BY id", {}):
+        if (count := count + row["n"]) >= _FACTS_AT_ONCE:
+            ends.append(row["id"])
+            count = 0
+    return ends
+
+
+def _matching(filter_: Filter, subjects: str = "true") -> tuple[str, Row]:
+    """Finds each fact `f` from `s` to `o`, where `s` passes the test `subjects`."""
+    parameters = {name: value for name, value in asdict(filter_).items() if value}
+    match = f"{_FACTS} AND {subjects}"
+    if filter_.collection:
+        match = f"{_IN_COLLECTION.format(subjects)} MATCH (s)-[f]->(o) WHERE {IS_FACT}"
+    return " AND ".join([match, *(_TESTS[name] for name in parameters)]), parameters
 
 
 def entities(store: Store, match: str, parameters: Row) -> Iterator[Entity]:

@@ -4,3 +4,7 @@ class KgError(Exception):
 
 class UnreadableError(KgError):
     """One document cannot be read. The message gives the cause and the way out, not the name."""
+
+
+class UsageError(KgError):
+    """The arguments make no sense, whatever the graph holds."""

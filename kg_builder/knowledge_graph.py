@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import IO, TYPE_CHECKING, Any, Literal, Self
 
 from graph import curating, documents, queries, sources
 from graph.curation import Curation
@@ -24,6 +24,7 @@ from kg_builder.settings import Settings, load_settings, open_store
 
 if TYPE_CHECKING:
     from graph.analysis import Hub, Similar
+    from kg_builder.importing import Imported
     from kg_builder.linking import Link, Linker
     from kg_builder.pipeline import Pipeline, Runner
 
@@ -101,6 +102,28 @@ class KnowledgeGraph:
         removed = remove(self.settings, self.store, self._runner(), paths)
         self.explorer.index.catch_up()
         return removed
+
+    def import_file(
+        self,
+        file: StrPath | IO[bytes],
+        collection: str | None = None,
+        progress: Callable[[int, int], None] = lambda *_: None,
+    ) -> "Imported":
+        """A table of triples, or a dump. `progress` is told the documents done, and all."""
+        from kg_builder.importing import import_file
+
+        imported = import_file(self.store, self.settings, file, collection, progress)
+        self.explorer.index.catch_up()
+        return imported
+
+    def export(
+        self, file: StrPath | IO[bytes], text: str = "", *, format: str = "", **filters: Any
+    ) -> None:
+        """All facts, or all that `search` finds; or a dump. By default, as the file's name says."""
+        from kg_builder.exporting import export
+
+        output = _path(file) if isinstance(file, str | os.PathLike) else file
+        export(self, output, format, Query(text, **filters))
 
     def load_vocabulary(self, path: StrPath) -> Vocabulary:
         """Named by its file, in place of an earlier one of that name."""

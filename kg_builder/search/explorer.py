@@ -1,15 +1,16 @@
 """Search and the views of entities, from the index or else from just the part that they need."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import astuple
+from dataclasses import fields
 from itertools import islice
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from graph import documents, paths, queries
 from graph.mirror import Mirror
-from graph.model import Counts, Entity
+from graph.model import Counts, Entity, Fact
 from graph.store import Store
 from graph.table import Claim, Table
 from kg_builder import names
@@ -23,6 +24,7 @@ from kg_builder.search.understanding import Names, Request
 if TYPE_CHECKING:
     from graph.analysis import Similar
 
+_VALUES = attrgetter(*(field.name for field in fields(Fact)))
 _SUGGESTED_FROM = 200  # without the index: how many of the best-fitting names are ranked
 
 
@@ -72,13 +74,14 @@ class Explorer:
         check_page(limit, offset)
         if self._suits_the_store(query):
             # Not SKIP: one of thousands that passes the last row crashes Ladybug's process.
-            return list(islice(self._from_store(query, offset + limit), offset, None))
+            best = queries.best_facts(self._store, offset + limit, _filter(query))
+            return list(map(_claim, islice(best, offset, None)))
         return Selection(*self._read(query)).page(limit, offset)
 
     def stream(self, query: Query) -> Iterator[Claim]:
-        """All that `find` would page through, as the graph is now."""
+        """All that `find` would page through. The store itself gives them by subject."""
         if self._suits_the_store(query):
-            return self._from_store(query, None)
+            return map(_claim, queries.facts(self._store, _filter(query)))
         return iter(Selection(*self._read(query)))
 
     def profile(self, entity: Entity, per_section: int = 12) -> Profile:
@@ -156,13 +159,6 @@ class Explorer:
         is_plain = not (_has_names(query) or query.document) and query.assertion in ("", "affirmed")
         return is_plain and not self.index.is_loaded
 
-    def _from_store(self, query: Query, limit: int | None) -> Iterator[Claim]:
-        predicate, type_ = names.predicate(query.predicate), names.predicate(query.type)
-        found = queries.best_facts(
-            self._store, predicate, type_, query.collection, query.min_confidence, limit
-        )
-        return (Claim(*astuple(fact)) for fact in found)
-
     def _read(self, query: Query, whole: bool = False) -> tuple[Table, Request]:
         understanding.check(query)
         if whole or self.index.is_loaded:
@@ -202,6 +198,15 @@ class Explorer:
             ]
         )
         return mirror, names_of(mirror)
+
+
+def _filter(query: Query) -> queries.Filter:
+    predicate, type_ = names.predicate(query.predicate), names.predicate(query.type)
+    return queries.Filter(predicate, type_, query.collection, float(query.min_confidence))
+
+
+def _claim(fact: Fact) -> Claim:
+    return Claim(*_VALUES(fact))
 
 
 def _has_names(query: Query) -> bool:

@@ -1,8 +1,12 @@
 import csv
 import io
-from dataclasses import asdict, replace
+import shutil
+import subprocess
+from dataclasses import asdict, astuple, replace
+from pathlib import Path
 
 import networkx
+import openpyxl
 import pandas
 import pytest
 from hypothesis import given, strategies
@@ -42,6 +46,21 @@ def test_csv_tells_excel_its_encoding_once():
     assert (data.count(b"\xef\xbb\xbf"), data.count(b"\r\n")) == (1, len(FACTS) + 1)
 
 
+@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
+def test_libreoffice_opens_csv_with_its_chinese_and_runs_no_formula(tmp_path):
+    facts = [*FACTS[:3], fact("=1+1", "病因", "a;b")]
+    Path("facts.csv").write_bytes(exported(facts, "csv").getvalue())
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "facts.csv"]
+    subprocess.run(command, check=True, capture_output=True)
+    header, *found = openpyxl.load_workbook("facts.xlsx").active.values
+    assert header == tuple(asdict(facts[0]))
+    assert [row[:5] for row in found] == [
+        *(astuple(fact)[:5] for fact in facts[:3]),
+        ("'=1+1", "病因", "a;b", 3, 0.875),
+    ]
+
+
 def test_networkx_reads_graphml():
     graph = networkx.read_graphml(exported([*FACTS, fact("a\x01\nb", "病因", "痛风")], "graphml"))
     assert graph.is_directed()
@@ -57,7 +76,7 @@ def test_networkx_reads_graphml():
 
 
 def test_no_facts_make_files_that_still_open():
-    assert list(pandas.read_csv(exported([], "csv"))) == list(asdict(FACTS[0]))
+    assert list(pandas.read_csv(exported([], "csv"))) == [*asdict(FACTS[0]), "assertion"]
     assert len(networkx.read_graphml(exported([], "graphml"))) == 0
 
 

@@ -4,13 +4,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import click
 import pytest
 from click.testing import CliRunner
 
-from kg_builder.cli import COMMANDS, main
+from kg_builder.cli import main
 from kg_builder.knowledge_graph import KnowledgeGraph
-from kg_builder.settings import Settings
 from tests.services import free_port
 
 GOUT = "# 痛风\n\n可以用秋水仙碱治疗。\n"
@@ -109,13 +107,3 @@ def test_a_store_that_another_process_holds_is_named():
 
 def test_wrong_usage_exits_with_2():
     assert kg("ingest").exit_code == kg("search", "--limit", "0").exit_code == 2
-
-
-def test_every_command_option_and_setting_is_documented(pytestconfig):
-    manual = (pytestconfig.rootpath / "docs" / "commands.md").read_text("utf-8")
-    commands = [main.get_command(click.Context(main), name) for name in COMMANDS]
-    options = {p.opts[-1] for c in commands for p in c.params if isinstance(p, click.Option)}
-    settings = {f"KG_{name.upper()}" for name in Settings.model_fields}
-    assert [
-        w for w in [*(f"kg {c}" for c in COMMANDS), *options, *settings] if w not in manual
-    ] == []

@@ -208,7 +208,7 @@ def test_a_dump_is_a_private_backup_that_only_a_whole_one_replaces(monkeypatch):
         run("MATCH (:Source)-[h:HOLDS]->() DELETE h")
     assert "not linked" in kg("export", "-o", "graph.dump.gz").stderr
     monkeypatch.setenv("KG_DATA_DIR", "second")
-    assert "nothing to dump" in kg("export", "-o", "graph.dump.gz").stderr
+    assert "nothing to export" in kg("export", "-o", "graph.dump.gz").stderr
     assert Path("graph.dump.gz").read_bytes() == backup
     assert not list(Path().glob(".kg-export*"))
 
@@ -225,13 +225,13 @@ def test_a_dump_is_taken_from_a_pipe():
     with os.fdopen(writing, "wb") as pipe:
         pipe.write(kg("export", "--format", "dump").stdout_bytes)
     with os.fdopen(reading, "rb") as pipe, KnowledgeGraph() as graph:
-        assert importing.import_file(graph.store, graph.settings, pipe).statements == 2
+        assert graph.import_file(pipe).statements == 2
 
 
 @pytest.mark.parametrize(
     ("arguments", "status", "cause"),
     [
-        (["export", "-o", "facts.xlsx"], 2, "give --format"),
+        (["export", "-o", "facts.xlsx"], 2, "xlsx is no format"),
         (["export", "痛风", "--format", "dump"], 2, "whole graph"),
         (["export", "-o", "absent/facts.csv"], 1, "cannot write absent/facts.csv"),
         (["import", "absent.csv"], 1, "absent.csv: it cannot be opened"),

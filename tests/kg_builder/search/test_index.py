@@ -54,7 +54,9 @@ def test_the_index_follows_a_random_history(store_settings):
         indexed.index.refresh()
         for _ in range(14):
             change(graph, dice, pool)
-            stored = [astuple(fact) for fact in queries.best_facts(graph.store)]
+            stored = [
+                astuple(fact) for fact in queries.best_facts(graph.store, 1_000, queries.Filter())
+            ]
             assert [astuple(fact)[:-1] for fact in indexed.stream(Query())] == stored
             for query in [
                 Query(collection=dice.choice("甲乙"), type="药物", min_confidence=0.3),

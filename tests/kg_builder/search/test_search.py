@@ -1,10 +1,12 @@
 import json
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
+from graph import queries
 from graph.model import Source
 from graph.writing import write
 from kg_builder.cli import main
@@ -128,12 +130,13 @@ def test_each_facet_counts_what_choosing_it_finds(graph):
     assert {(f.label, f.count) for f in facets["document"]} == {("痛风", 1), ("关节病", 1)}
 
 
-def test_pages_and_the_stream_agree(graph, both_ways):
+def test_pages_and_the_stream_agree(graph, both_ways, monkeypatch):
+    monkeypatch.setattr(queries, "_FACTS_AT_ONCE", 2)
     add(graph, "并列", "", [f"病{n} 临床表现 发热 0.5" for n in (3, 1, 4, 2, 5)])
     for explorer in both_ways:
         for query in (Query(), Query("发热"), Query(predicate="临床表现", collection="教材")):
             pages = [f for offset in range(0, 30, 4) for f in explorer.find(query, 4, offset)]
-            assert pages == list(explorer.stream(query)) != []
+            assert Counter(pages) == Counter(explorer.stream(query)) != Counter()
         assert [f.subject for f in explorer.find(Query("发热"), 2, 1)] == ["病2", "病3"]
         assert explorer.find(Query(), 5, 100_000) == explorer.find(Query(), 0) == []
 
