@@ -18,10 +18,8 @@ test: .venv/full
 test-base:
 	rm -rf build
 	set -e; home=$$(mktemp -d); trap 'rm -rf "$$home"' EXIT; \
-	$(PYTHON) -m venv "$$home"; "$$home/bin/pip" install --quiet --no-compile .; cd "$$home"; \
-	bin/python -c 'import importlib.util, sys; sys.exit(bool(importlib.util.find_spec("torch")))'; \
-	bin/kg --help >/dev/null; \
-	bin/kg extract "$(CURDIR)/examples/痛风.md" --json >statements; grep -q 秋水仙碱 statements
+	$(PYTHON) -m venv "$$home"; "$$home/bin/pip" install --quiet --no-compile .; \
+	PYTHONPATH= "$$home/bin/python" -P tests/base_install.py
 
 .venv/base: $(PACKAGING)
 	$(PYTHON) -m venv .venv

@@ -10,6 +10,7 @@ from kg_builder.settings import Settings
 
 ROOT = Path(__file__).parent.parent
 REFERENCE = (ROOT / "docs" / "commands.md").read_text("utf-8")
+COMMON = {"--json"}
 ROWS = dict(re.findall(r"^\| (`.*?) \|(.*)", REFERENCE, re.MULTILINE))
 
 
@@ -30,7 +31,7 @@ def test_every_command_has_a_row_with_just_its_options():
         if usage.startswith("`kg ")
     }
     assert documented == {
-        name: {word for p in command.params for word in p.opts if word.startswith("--")}
+        name: {word for p in command.params for word in p.opts if word.startswith("--")} - COMMON
         for name, command in commands(main)
     }
 

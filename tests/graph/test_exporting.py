@@ -51,7 +51,8 @@ def test_libreoffice_opens_csv_with_its_chinese_and_runs_no_formula(tmp_path):
     facts = [*FACTS[:3], fact("=1+1", "病因", "a;b")]
     Path("facts.csv").write_bytes(exported(facts, "csv").getvalue())
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "facts.csv"]
+    options = "--infilter=CSV:44,34,76"  # comma, quote, UTF-8; 7.4 assumes Latin-1 when headless
+    command = ["soffice", profile, "--headless", options, "--convert-to", "xlsx", "facts.csv"]
     subprocess.run(command, check=True, capture_output=True)
     header, *found = openpyxl.load_workbook("facts.xlsx").active.values
     assert header == tuple(asdict(facts[0]))
