@@ -34,6 +34,7 @@ _THREADS = 8 * _QUERY_THREADS
 _LOGS = (".wal", ".wal.checkpoint", ".shadow")  # each belongs to the one file that it lies beside
 CHECKPOINTING = "checkpoint recovery is pending"  # Ladybug's word for one begun and not ended
 
+_TABLES = "CALL show_tables() RETURN name"
 _FACT_TABLE = f"CREATE REL TABLE IF NOT EXISTS {{}} ({schema.FACT})"
 _SCHEMA = (
     *(f"CREATE NODE TABLE {n} (id STRING PRIMARY KEY, {own})" for n, own in schema.NODES.items()),
@@ -213,7 +214,7 @@ class EmbeddedStore:
         require_format(meta["format"], self.location)
 
     def _tables(self) -> set[str]:
-        return {row["name"] for row in self.read("CALL show_tables() RETURN name", {})}
+        return {row["name"] for row in self.read(_TABLES, {})}
 
     @contextmanager
     def _connection(self, begin: str) -> Iterator[ladybug.Connection]:
@@ -262,12 +263,17 @@ def _open(path: Path, read_only: bool, opened: ExitStack) -> ladybug.Database:
         )
 
     try:
-        return database()
+        if not (found := database()).read_only:
+            return found
+        with ladybug.Connection(found) as connection:
+            if list(_rows(connection, _TABLES, {})):
+                return found
+        found.close()
     except RuntimeError as error:
         if not (read_only and CHECKPOINTING in str(error)):
             raise
     opened.close()
-    EmbeddedStore(path).close()  # a crash cut a checkpoint short, and only a writer can mend that
+    EmbeddedStore(path).close()  # only a writer can mend a creation or checkpoint cut short
     return database()
 
 

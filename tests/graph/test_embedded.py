@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 
 import ladybug
+import ladybug
 import pytest
 
 from graph import curating, embedded, queries
@@ -131,6 +132,12 @@ def test_reading_an_absent_graph_creates_nothing(tmp_path):
     with closing(EmbeddedStore(tmp_path / "data" / "graph", read_only=True)) as store:
         assert list(queries.facts(store)) == []
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_graph_whose_creation_was_cut_short_reads_as_empty(tmp_path):
+    ladybug.Database(tmp_path / "graph", max_db_size=1 << 30).close()
+    with closing(EmbeddedStore(tmp_path / "graph", read_only=True)) as store:
+        assert list(queries.facts(store)) == []
 
 
 def test_a_newer_format_is_refused(tmp_path):
