@@ -16,9 +16,11 @@ from extractors.network import JointNetwork
 from extractors.tokens import Flags, Floats, Integers
 
 
-def load_network(folder: Path, config: ModelConfig) -> JointNetwork:
+def load_network(folder: Path, config: ModelConfig, attention: str | None = None) -> JointNetwork:
     """In float32. Each weight brings its own shape, since pruning narrows the layers."""
-    encoder = AutoModel.from_config(AutoConfig.for_model(**config.encoder))
+    encoder = AutoModel.from_config(
+        AutoConfig.for_model(**config.encoder), attn_implementation=attention
+    )
     encoder.pooler = None
     network = JointNetwork(encoder, encoder.config.hidden_size, config.schema)
     weights = dequantize(load_file(folder / WEIGHTS))

@@ -14,6 +14,7 @@ from extractors.errors import ExtractorError
 from extractors.network import JointNetwork
 from extractors.tokens import batches_by_length
 from extractors.training.labels import LENGTH_STEP, Sentence
+from extractors.training.noise import noise
 from extractors.training.recipe import Schedule
 
 CHECKPOINT_SECONDS = 300
@@ -51,23 +52,24 @@ def fit(
     done = _resume(network, optimizer, stage)
     per_batch = len(batches) / sum(map(len, batches))  # each sentence weighs the same
     saved = time.monotonic()
-    network.train()
-    for step in range(done, len(batches)):
-        torch.manual_seed(stage.seed * 1_000_003 + step)
-        warm, left = (
-            (step + 1) / len(batches) / _WARM_UP,
-            (1 - step / len(batches)) / (1 - _WARM_UP),
-        )
-        for group, peak in zip(optimizer.param_groups, peaks, strict=True):
-            group["lr"] = peak * min(warm, left, 1.0)
-        value = _backward(network, [sentences[i] for i in batches[step]], loss, per_batch)
-        nn.utils.clip_grad_norm_(network.parameters(), 30.0, foreach=True)
-        optimizer.step()
-        optimizer.zero_grad()
-        if step + 1 == len(batches) or time.monotonic() - saved > CHECKPOINT_SECONDS:
-            _save(network, optimizer, step + 1, stage)
-            saved = time.monotonic()
-        report(stage.name, step + 1, len(batches), value)
+    with noise(network.encoder, stage.schedule):
+        network.train()
+        for step in range(done, len(batches)):
+            torch.manual_seed(stage.seed * 1_000_003 + step)
+            warm, left = (
+                (step + 1) / len(batches) / _WARM_UP,
+                (1 - step / len(batches)) / (1 - _WARM_UP),
+            )
+            for group, peak in zip(optimizer.param_groups, peaks, strict=True):
+                group["lr"] = peak * min(warm, left, 1.0)
+            value = _backward(network, [sentences[i] for i in batches[step]], loss, per_batch)
+            nn.utils.clip_grad_norm_(network.parameters(), 30.0, foreach=True)
+            optimizer.step()
+            optimizer.zero_grad()
+            if step + 1 == len(batches) or time.monotonic() - saved > CHECKPOINT_SECONDS:
+                _save(network, optimizer, step + 1, stage)
+                saved = time.monotonic()
+            report(stage.name, step + 1, len(batches), value)
     network.eval()
 
 
@@ -106,9 +108,6 @@ def _optimizer(network: JointNetwork, schedule: Schedule) -> torch.optim.Optimiz
     for name, parameter in network.encoder.named_parameters():
         layer = next((int(part) for part in name.split(".") if part.isdigit()), None)
         parameter.requires_grad = layer is not None and layer >= schedule.frozen_layers
-    for name, module in network.encoder.named_modules():
-        if isinstance(module, nn.Dropout):
-            module.p = 0.0 if name.endswith("self.dropout") else schedule.dropout
     encoder = [parameter for parameter in network.encoder.parameters() if parameter.requires_grad]
     heads = [*network.spans.parameters(), *network.pairs.parameters()]
     groups = [

@@ -40,6 +40,7 @@ class Schedule(_Table):
     head_learning_rate: PositiveFloat = 6e-4
     batch_tokens: PositiveInt = 1024
     dropout: float = Field(default=0.1, ge=0, lt=1)
+    token_dropout: float = Field(default=0.0, ge=0, lt=1)  # the share of tokens read as blanks
     frozen_layers: int = Field(default=0, ge=0)
 
 

@@ -39,14 +39,14 @@ def new_tokenizer(recipe: Recipe) -> Tokenizer:
 
 def new_network(recipe: Recipe, schema: Schema, device: str) -> JointNetwork:
     torch.manual_seed(recipe.seed)
+    attention = "eager" if device == "cpu" else None  # trains faster there
     if folder := earlier_model(recipe):
         config = ModelConfig.read(folder)
-        network, old = load_network(folder, config), config.schema
+        network, old = load_network(folder, config, attention), config.schema
         pairs = network.pairs
         pairs.types = _for_labels(pairs.types, old.types, schema.types)
         pairs.predicates = _for_labels(pairs.predicates, old.predicates, schema.predicates)
         return network.to(device)
-    attention = "eager" if device == "cpu" else None  # trains faster there
     depth: dict[str, Any] = {"num_hidden_layers": recipe.depth} if recipe.depth else {}
     encoder = AutoModel.from_pretrained(
         recipe.encoder, attn_implementation=attention, dtype=torch.float32, **depth

@@ -13,7 +13,8 @@ from extractors.cblue import Example, Label
 from extractors.errors import ExtractorError
 from extractors.training import loop
 from extractors.training.labels import label_loss, score
-from extractors.training.recipe import Recipe, read_recipe
+from extractors.training.noise import noise
+from extractors.training.recipe import Recipe, Schedule, read_recipe
 from extractors.training.standoff import key
 from extractors.training.start import new_network
 from extractors.training.teacher import align, read_corpus, read_sources, train_teacher
@@ -112,7 +113,9 @@ def test_a_recipe_gives_a_model_that_serves(folder, tmp_path):
 
 def test_a_resumed_run_ends_with_the_same_weights(folder, tmp_path, monkeypatch):
     recipe = read_recipe(folder / "recipe.toml")
-    schedule = recipe.training.model_copy(update={"epochs": 2, "dropout": 0.1})
+    schedule = recipe.training.model_copy(
+        update={"epochs": 2, "dropout": 0.1, "token_dropout": 0.1}
+    )
     recipe = recipe.model_copy(update={"training": schedule})
     corpus, steps = read_corpus(recipe, folder), []
 
@@ -134,6 +137,22 @@ def test_a_resumed_run_ends_with_the_same_weights(folder, tmp_path, monkeypatch)
     torch.testing.assert_close(resumed, train("whole"), rtol=0, atol=0)
     with pytest.raises(ExtractorError, match="another recipe or other data"):
         train("stopped", corpus=replace(corpus, sentences=corpus.sentences[1:]))
+
+
+def test_noise_drops_its_share_and_only_while_training(folder):
+    encoder = BertModel.from_pretrained(folder / "encoder")
+    ids, ones = torch.full((40, 100), 5), torch.ones(99, 101)
+    torch.manual_seed(0)
+    with noise(encoder, Schedule(dropout=0.25, token_dropout=0.1)):
+        encoder.train()
+        blank = (encoder.get_input_embeddings()(ids) == 0).all(-1)
+        dropped = encoder.embeddings.dropout(ones)
+    assert blank.float().mean() == pytest.approx(0.1, abs=0.02)
+    assert (dropped == 0).float().mean() == pytest.approx(0.25, abs=0.02)
+    assert dropped.mean() == pytest.approx(1, abs=0.02)
+    encoder.eval()
+    assert encoder.get_input_embeddings()(ids).any(-1).all()
+    assert encoder.embeddings.dropout(ones).equal(ones)
 
 
 def test_a_batch_too_large_for_the_gpu_is_learnt_in_parts(folder, tmp_path):
