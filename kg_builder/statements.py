@@ -14,7 +14,7 @@ from kg_builder.folding import fold
 from kg_builder.passages import Passage
 from kg_builder.records import family_history
 
-_SIGN = "症状"
+_DISEASE, _SIGN = "疾病", "症状"
 _ENGLISH = re.compile("[^一-鿿]{40,}")  # an abstract or an address, not a list item such as MRI
 
 Found = tuple[tuple[Statement, ...], tuple[AssertedMention, ...]]
@@ -160,8 +160,10 @@ def _undenied(passage: Passage, span: Span) -> Span:
 
 
 def _mention(passage: Passage, span: Span, long_forms: dict[str, str]) -> Mention | None:
-    if passage.topic and names.refers_to_topic(passage.text[span.start : span.end]):
-        span = replace(span, start=passage.topic[0], end=passage.topic[1])
+    if topic := passage.topic:
+        is_part = span.type == _DISEASE and span.end <= topic[1]  # it would double the facts
+        if is_part or names.refers_to_topic(passage.text[span.start : span.end]):
+            span = replace(span, start=topic[0], end=topic[1])
     text = passage.text[span.start : span.end]
     name = names.normalise(long_forms.get(names.key(text), text))
     offsets = passage.locate(span.start, span.end)

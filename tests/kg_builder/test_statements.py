@@ -26,3 +26,13 @@ def test_what_becomes_of_a_triple_about_the_topic(sentence, predicate, name, exp
     found = statements_of(part.document, [passage], [extraction])
     others = [(m.name, s.assertion) for s in found for m in (s.subject, s.object) if m.start > 2]
     assert others == expected
+
+
+def test_a_part_of_the_topic_is_the_topic():
+    (part,) = read_bytes("a.md", "# 慢性胃炎\n\n常有嗳气。".encode())
+    (passage,) = cut(part.document)
+    sign = Mention(7, 9, "症状", 1)
+    subjects = [Mention(start, 4, "疾病", 1) for start in (0, 2)]
+    triples = tuple(Triple(subject, "临床表现", sign, 0.9) for subject in subjects)
+    found = statements_of(part.document, [passage], [Extraction((*subjects, sign), triples)])
+    assert [(s.subject.name, s.object.name) for s in found] == [("慢性胃炎", "嗳气")]
