@@ -1,8 +1,8 @@
-"""Facts as a networkx graph, its hubs, and the entities most like a given one."""
+"""Facts as a networkx graph, and its hubs."""
 
 import heapq
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 
 import networkx as nx
 
@@ -20,22 +20,6 @@ class Hub:
     neighbours: int
 
 
-@dataclass(frozen=True, slots=True)
-class Shared:
-    predicate: str
-    object: str
-    object_id: str
-
-
-@dataclass(frozen=True, slots=True)
-class Similar:
-    id: str
-    name: str
-    type: str
-    score: float
-    shared: list[Shared]  # the rarest first
-
-
 def to_networkx(found: Result | Iterable[Fact]) -> "nx.MultiDiGraph[str]":
     """Nodes are ids, with `name` and `type`. An edge's key is its predicate."""
     graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
@@ -50,7 +34,7 @@ def to_networkx(found: Result | Iterable[Fact]) -> "nx.MultiDiGraph[str]":
     for fact in found:
         graph.add_node(fact.subject_id, name=fact.subject, type=fact.subject_type)
         graph.add_node(fact.object_id, name=fact.object, type=fact.object_type)
-        own = {name: value for name, value in asdict(fact).items() if name not in _ENDS}
+        own = {f.name: getattr(fact, f.name) for f in fields(fact) if f.name not in _ENDS}
         graph.add_edge(fact.subject_id, fact.object_id, fact.predicate, type=fact.predicate, **own)
     return graph
 

@@ -1,13 +1,30 @@
 """Entities that have the same facts as a given one: the same sign, the same drug."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from graph.analysis import Shared, Similar
 from graph.model import Entity
 from graph.table import Table
 
 _FACTS_COMPARED = 200
 _COMMON = 1_000  # a fact that more entities have tells next to nothing about any of them
+
+
+@dataclass(frozen=True, slots=True)
+class Shared:
+    predicate: str
+    object: str
+    object_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Similar:
+    id: str
+    name: str
+    type: str
+    score: float
+    shared: list[Shared]  # the rarest first
 
 
 def compared(table: Table, entity: Entity) -> list[int]:

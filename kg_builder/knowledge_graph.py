@@ -23,7 +23,8 @@ from kg_builder.search.understanding import check_texts
 from kg_builder.settings import Settings, load_settings, open_store
 
 if TYPE_CHECKING:
-    from graph.analysis import Hub, Similar
+    from graph.analysis import Hub
+    from graph.similarity import Similar
     from kg_builder.importing import Imported
     from kg_builder.linking import Link, Linker
     from kg_builder.pipeline import Pipeline, Runner

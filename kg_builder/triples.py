@@ -84,6 +84,8 @@ def _json_grid(data: bytes, problems: list[str]) -> list[list[str]]:
     """The keys as a header, then a row for each object."""
     if len(data) > limits.FILE_BYTES:
         raise UnreadableError(limits.TOO_LARGE)
+    if not data.strip():
+        raise UnreadableError("it is empty")
     try:
         rows, problem = json.rows(data, Columns())
     except Exception as error:

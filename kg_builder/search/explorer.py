@@ -4,11 +4,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import fields
 from itertools import islice
 from operator import attrgetter
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from graph import documents, paths, queries
+from graph import documents, paths, queries, similarity
 from graph.mirror import Mirror
 from graph.model import Counts, Entity, Fact
 from graph.store import Store
@@ -20,9 +19,6 @@ from kg_builder.search.index import Index, names_of
 from kg_builder.search.model import Neighbourhood, Profile, Query, Results, Suggestion
 from kg_builder.search.selection import Selection, counted
 from kg_builder.search.understanding import Names, Request
-
-if TYPE_CHECKING:
-    from graph.analysis import Similar
 
 _VALUES = attrgetter(*(field.name for field in fields(Fact)))
 _SUGGESTED_FROM = 200  # without the index: how many of the best-fitting names are ranked
@@ -110,9 +106,7 @@ class Explorer:
         check_page(limit)
         return paths.paths(self.index.snapshot().table, first.id, last.id, limit)
 
-    def similar(self, entity: Entity, limit: int = 10) -> list["Similar"]:
-        from graph import similarity
-
+    def similar(self, entity: Entity, limit: int = 10) -> list[similarity.Similar]:
         check_page(limit)
         table = self._around(entity.id)
         if not self.index.is_loaded:

@@ -2,7 +2,8 @@ import networkx
 import pytest
 
 import kg_builder
-from graph.analysis import Hub, Shared
+from graph.analysis import Hub
+from graph.similarity import Shared
 from tests.graph.samples import PREDICATES, document, put
 
 FACTS = [f"{disease} 临床表现 发热" for disease in ("狼疮", "流感", "肺炎", "皮肌炎")]

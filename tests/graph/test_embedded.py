@@ -7,7 +7,6 @@ from contextlib import closing
 from dataclasses import replace
 
 import ladybug
-import ladybug
 import pytest
 
 from graph import curating, embedded, queries

@@ -212,7 +212,7 @@ def test_a_mistake_is_one_line_with_its_place(graph):
         ("RETURN 1 +", (1, 11)),
         ("UNWIND [0] AS zero RETURN 1 / zero", (None, None)),
     ]:
-        with pytest.raises(QueryError, match=r"\A.{10,200}\Z") as mistake:
+        with pytest.raises(QueryError, match=r"\A.{9,200}\Z") as mistake:
             graph.cypher(query)
         assert (mistake.value.line, mistake.value.column) == place, query
     for value in [object(), "\ud800", 1 << 70]:

@@ -109,6 +109,7 @@ def test_a_bad_row_is_named_and_the_others_are_read(row, cause):
         ("[1]", "t.json", "no header names a subject"),
         ("# 痛风", "t.md", "not a table"),
         ("", "t.csv", "empty"),
+        ("\n", "t.jsonl", "empty"),
     ],
 )
 def test_what_holds_no_triples_is_refused(text, name, cause):

@@ -101,6 +101,31 @@ def remote():
         yield graph
 
 
+def everything_read(graph):
+    explorer, gout = graph.explorer, graph.entity("痛风")
+    (listed,) = graph.sources().items
+    return [
+        *(graph.counts(), graph.collections(), graph.schema(), graph.hubs(), graph.failures()),
+        *(graph.search("tf"), graph.search(collection="指南"), graph.similar(gout)),
+        *(graph.evidence("痛风", "药物治疗", "秋水仙碱"), graph.document(listed.source.document)),
+        *(explorer.suggest("痛"), explorer.profile(gout), graph.review.queue()),
+        *(list(graph.review.training_data()), graph.review.decisions(), list(graph.facts())),
+    ]
+
+
+def test_the_python_api_gives_the_same_through_the_server():
+    Path("pages").mkdir()
+    for name, text in {"gout.md": GOUT, "gone.md": GOUT.replace("痛风", "心包炎")}.items():
+        Path("pages", name).write_text(text, encoding="utf-8")
+    with kg_builder.connect() as holder, shared(holder), kg_builder.connect() as graph:
+        assert graph.ingest("pages", collection="指南").ingested == 2
+        Path("pages/gone.md").unlink()
+        assert graph.ingest("pages", sync=True, confirm=lambda _: True).removed == 1
+        graph.review.accept("痛风", "药物治疗", "秋水仙碱")
+        assert everything_read(graph) == everything_read(holder)
+    assert "心包炎".encode() not in Path("kg-data/graph.lbug").read_bytes()
+
+
 def test_a_request_needs_the_secret_and_reads_no_file(remote):
     note = json.loads(NOTE.read_bytes())
     assert note["pid"] == os.getpid()

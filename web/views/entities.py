@@ -3,8 +3,8 @@
 from apiflask import abort
 from pydantic import BaseModel, Field
 
-from graph.analysis import Similar
 from graph.model import Decision, Entity, Evidence, Fact
+from graph.similarity import Similar
 from kg_builder.knowledge_graph import KnowledgeGraph
 from kg_builder.search.doubts import UNSURE
 from kg_builder.search.model import Profile
