@@ -18,7 +18,6 @@ from redis import RedisError
 
 from graph import model
 from kg_builder.documents import Columns, Document
-from kg_builder.errors import KgError
 from kg_builder.ledger import READ, WRITE, Entry, Ledger
 from kg_builder.pipeline import RULES, Pipeline
 from kg_builder.reports import Failure
@@ -68,9 +67,7 @@ TERMS, WORK, FAILURES = TypeAdapter(Terms), TypeAdapter(Work), TypeAdapter(list[
 
 class Broker:
     def __init__(self, settings: Settings, patience: float = 0) -> None:
-        if not (settings.broker_url and settings.neo4j_uri):
-            raise KgError("workers need both KG_BROKER_URL and KG_NEO4J_URI: they share a graph")
-        url = settings.broker_url.get_secret_value()
+        url = settings.queue_url
         self.ledger = Ledger(url, patience)
         self.app = Celery("kg-builder", broker=url, set_as_current=False)
         self.app.conf.update(

@@ -44,6 +44,12 @@ class Settings(BaseSettings):
     def graph_file(self) -> Path:
         return self.data_dir.expanduser().absolute() / "graph.lbug"
 
+    @property
+    def queue_url(self) -> str:
+        if not (self.broker_url and self.neo4j_uri):
+            raise KgError("workers need both KG_BROKER_URL and KG_NEO4J_URI: they share a graph")
+        return self.broker_url.get_secret_value()
+
 
 def load_settings(**given: Any) -> Settings:
     if unknown := given.keys() - Settings.model_fields.keys():

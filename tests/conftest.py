@@ -57,8 +57,8 @@ def neo4j_server():
     yield from _started(services.neo4j_server)
 
 
-@pytest.fixture
-def redis_server():
+@pytest.fixture(scope="module")
+def broker():
     yield from _started(services.redis_server)
 
 

@@ -118,13 +118,19 @@ def neo4j_jars():
     return jars
 
 
+def neo4j_command(home, java_options):
+    java = [program("java"), *java_options, "-cp", f"{neo4j_jars()}/*"]
+    folders = [f"--home-dir={home}", f"--config-dir={home}"]
+    return [*java, "org.neo4j.server.CommunityEntryPoint", *folders]
+
+
 @contextmanager
 def neo4j_server(home=None, brief=True):
     """Yields the settings that point at it. A `home` folder keeps its graph for another run.
 
     A `brief` one starts sooner, and lacks the optimising compiler and the memory of a real server.
     """
-    java, jars, port = program("java"), neo4j_jars(), free_port()
+    port = free_port()
     uri = f"bolt://127.0.0.1:{port}"
 
     def is_ready():
@@ -143,9 +149,8 @@ def neo4j_server(home=None, brief=True):
         Path(home, "neo4j.conf").write_text(
             NEO4J_CONF.format(port=port, cache="256m" if brief else "3g")
         )
-        command = [java, *(BRIEF_JAVA if brief else ["-Xms2g", "-Xmx2g", "-XX:+UseParallelGC"])]
-        command += ["-cp", f"{jars}/*", "org.neo4j.server.CommunityEntryPoint"]
-        command += [f"--home-dir={home}", f"--config-dir={home}"]
+        java = BRIEF_JAVA if brief else ["-Xms2g", "-Xmx2g", "-XX:+UseParallelGC"]
+        command = neo4j_command(home, java)
         settings = {"KG_NEO4J_URI": uri, "KG_NEO4J_USER": "neo4j", "KG_NEO4J_PASSWORD": password}
         yield Service(settings, lambda: running(command, is_ready), stack)
 

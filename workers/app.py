@@ -63,8 +63,3 @@ def _serving(worker: Worker, lane: str) -> Any:
         worker.serve(lane)
 
     return serve
-
-
-def is_running_here(settings: Settings) -> bool:
-    workers = Broker(settings).ledger.workers()
-    return any(name.endswith(f"@{socket.gethostname()}") for name in workers)

@@ -1,4 +1,5 @@
 import os
+import socket
 import sys
 
 import click
@@ -31,9 +32,15 @@ def _stages(_context: click.Context, _option: click.Parameter, given: str) -> li
 def worker(queues: list[str], concurrency: int | None, check: bool) -> None:
     """Read, extract and write the documents that `kg ingest` has queued."""
     from kg_builder.settings import load_settings
+
+    settings = load_settings()
+    if check:  # often, so without the imports of a worker
+        from kg_builder.ledger import Ledger
+
+        names = Ledger(settings.queue_url).workers()
+        here = any(name.endswith(f"@{socket.gethostname()}") for name in names)
+        sys.exit(0 if here else "no worker of this host listens")
     from workers import app
 
-    if check:
-        sys.exit(0 if app.is_running_here(load_settings()) else "no worker of this host listens")
     usual = {"extract": 1, "read": os.cpu_count() or 1}.get(",".join(queues), 2)
-    app.run(load_settings(), queues, concurrency or usual)
+    app.run(settings, queues, concurrency or usual)

@@ -5,7 +5,6 @@ import pytest
 from kg_builder import batching, jobs
 from kg_builder.knowledge_graph import KnowledgeGraph
 from kg_builder.settings import Settings
-from tests import services
 from tests.workers import cluster
 
 
@@ -21,15 +20,6 @@ def undisturbed(tmp_path_factory):
 @pytest.fixture
 def pages(tmp_path):
     return shutil.copytree(cluster.EXAMPLES, tmp_path / "pages")
-
-
-@pytest.fixture(scope="module")
-def broker():
-    try:
-        with services.redis_server() as server:
-            yield server
-    except services.NotInstalledError as error:
-        pytest.skip(str(error))
 
 
 @pytest.fixture
