@@ -394,10 +394,13 @@ def _described(
     terms, error = stored.pop("terms"), stored.pop("error", "")
     seconds = float(stored.pop("ended", now)) - float(stored.pop("began"))
     counts = Counter({name: round(float(value)) for name, value in stored.items()})
+    worked = float(stored.get("files_worked", 0))  # a table is done a share at a time
+    counts["files_worked"] = int(worked + 1e-6)
     counts["files_done"] = counts["files_skipped"] + counts["files_worked"]
     rate, left = counts["characters"] / max(seconds, 1e-3), None
     if running and len(pace) > 1:
         _, files, characters = map(sum, zip(*pace[:-1], strict=True))
         window = max(now - pace[-1][0], 1e-3)
-        rate, left = characters / window, (counts["files"] - counts["files_done"]) * window / files
+        undone = max(counts["files"] - counts["files_skipped"] - worked, 0)
+        rate, left = characters / window, undone * window / files
     return Job(id_, terms, running, error, counts, seconds, rate, left)

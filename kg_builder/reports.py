@@ -10,6 +10,7 @@ COUNTS = ("ingested", "unchanged", "failed", "superseded", "characters", "statem
 class Failure:
     source: str
     error: str
+    may_quote: bool = True  # its document, so that it belongs in no log
 
 
 @dataclass(slots=True)
@@ -35,6 +36,6 @@ class Report:
         for name, count in counts.items():
             setattr(self, name, getattr(self, name) + count)
 
-    def fail(self, source: str, error: str) -> None:
+    def fail(self, source: str, error: str, may_quote: bool = True) -> None:
         self.failed += 1
-        self.failures.append(Failure(source, error))
+        self.failures.append(Failure(source, error, may_quote))

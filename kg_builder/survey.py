@@ -88,10 +88,10 @@ class Survey:
         found = {id_: file for id_, file in listed if not id_.startswith(own)}
         if not (found or may_be_empty):
             cause = "it has no documents" if exists else "no such file or folder"
-            self._report.fail(file_id(path), cause)
+            self._report.fail(file_id(path), cause, may_quote=False)
         for id_, file in found.items():
             if os.path.isdir(file):  # noqa: PTH112
-                self._report.fail(id_, next(read_file(file)).error or "")
+                self._report.fail(id_, next(read_file(file)).error or "", may_quote=False)
             else:
                 self.files[id_] = file
 
@@ -103,7 +103,7 @@ class Survey:
         ):
             self._report.unchanged += len(stored)
         else:
-            self._report.fail(id_, "its file is no longer kept; upload it again")
+            self._report.fail(id_, "its file is no longer kept; upload it again", may_quote=False)
 
     def changed(self, job: str = "") -> Iterator[Changed]:
         """Counts the other files as unchanged. A `job` claims those that are yielded."""

@@ -92,7 +92,8 @@ class BackgroundIngest:
                     total = getattr(self.progress, name) + counted[name] - before
                     self.progress = replace(self.progress, **{name: total})
             for failure in report.failures[failures_told:]:
-                _say(f"{failure.source}: {failure.error}")
+                why = "it failed; see `kg status`" if failure.may_quote else failure.error
+                _say(f"{failure.source}: {why}")
             failures_told = len(report.failures)
             self._stop_if_closing()
 

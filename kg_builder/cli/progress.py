@@ -4,7 +4,6 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict
 from datetime import timedelta
 from typing import TYPE_CHECKING, NoReturn
 
@@ -44,7 +43,7 @@ class _Display:
         for failure in report.failures[self._told :]:
             print(plain(f"{failure.source}: {failure.error}"), file=sys.stderr)
             if self._as_json:
-                click.echo(json_line(asdict(failure)))
+                click.echo(json_line({"source": failure.source, "error": failure.error}))
         self._told = len(report.failures)
 
     def close(self) -> None:

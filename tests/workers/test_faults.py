@@ -77,6 +77,14 @@ def test_a_slow_document_is_left_to_finish(graph, worker):
     assert ended(graph).counts["ingested"] == 1
 
 
+def test_no_reason_stays_in_redis_with_nobody_watching(graph, worker, queue):
+    Path("t.csv").write_text("甲,乙\n1,2\n", "utf-8")
+    with worker.holding("read"):
+        graph.ingest("t.csv", wait=False)
+    assert (ended(graph).counts["failed"], queue.keys("kg:job:*:*")) == (1, [])
+    assert "甲" in graph.failures()[0].error
+
+
 def test_poison_fails_alone_and_a_retry_takes_it_up(graph, worker, pages, undisturbed):
     for stage, poison in POISONS.items():
         (pages / f"痛风-{stage}.md").write_text(f"{GOUT}{poison}有毒。", "utf-8")
