@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import click
 
@@ -15,11 +14,9 @@ from graph.errors import GraphError
 from kg_builder.cli.output import plain
 from kg_builder.errors import KgError
 from kg_builder.knowledge_graph import KnowledgeGraph
+from kg_builder.reports import Report
 
-if TYPE_CHECKING:
-    from kg_builder.ingestion import Report
-
-Job = Callable[[Callable[["Report"], None]], "Report"]  # it takes the progress callback
+Job = Callable[[Callable[[Report], None]], Report]  # it takes the progress callback
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +44,7 @@ class BackgroundIngest:
         self._thread: threading.Thread | None = None
         self._closing = False
 
-    def submit(self, job: Job, files: int = 0) -> "Future[Report]":
+    def submit(self, job: Job, files: int = 0) -> Future[Report]:
         """`files` is how many it is thought to have, until it has counted them."""
         future: Future[Report] = Future()
         with self._lock:
@@ -80,11 +77,11 @@ class BackgroundIngest:
                 future.set_exception(error)
                 self._fail(error)
 
-    def _run(self, job: Job, files: int) -> "Report":
+    def _run(self, job: Job, files: int) -> Report:
         counted = {"files": files, "files_done": 0, "ingested": 0, "unchanged": 0, "failed": 0}
         failures_told = 0
 
-        def update(report: "Report") -> None:
+        def update(report: Report) -> None:
             nonlocal failures_told
             with self._lock:
                 for name, before in counted.items():

@@ -45,6 +45,11 @@ def test_no_request_gives_a_server_error_or_an_undescribed_answer(app):
                     if isinstance(given_.get(name), str) and random.random() < 0.7:
                         given_[name] = random.choice(KNOWN[name])
             case.call_and_validate(checks=[not_a_server_error, response_schema_conformance])
+            if case.method == "GET":
+                page = app.test_client().get(
+                    case.path.removeprefix("/api"), query_string=case.query
+                )
+                assert page.status_code < 500
 
         ask()
 

@@ -40,9 +40,9 @@ class Canvas(BaseModel):
     start: Entity | None = None
     end: Entity | None = None
     branches: list[Branch] = []
-    facets: dict[str, list[Facet]] = Field({}, description="Of the first branch")
-    paths: list[list[Claim]] = Field([], description="The shortest first")
-    entities: list[Suggestion] = Field([], description="To start from, if no name is given")
+    facets: dict[str, list[Facet]] = Field(default={}, description="Of the first branch")
+    paths: list[list[Claim]] = Field(default=[], description="The shortest first")
+    entities: list[Suggestion] = Field(default=[], description="To start from, if no name is given")
 
     def opening(self, id_: str) -> str | None:
         """The URL with this entity expanded once more, unless that would be too many."""

@@ -1,7 +1,7 @@
 """The home page, search, suggestions and downloads."""
 
 from dataclasses import fields
-from typing import Literal
+from typing import Any, Literal
 
 from flask import Response
 from pydantic import BaseModel, Field
@@ -31,7 +31,7 @@ class Filters(Query):
     assertion: Literal["", "affirmed", "possible", "negated"] = ""
 
     def asked(self) -> model.Query:
-        given = self.model_dump() | {"text": self.q}
+        given: dict[str, Any] = self.model_dump() | {"text": self.q}
         return model.Query(**{field.name: given[field.name] for field in fields(model.Query)})
 
 
