@@ -41,20 +41,19 @@ class Drawing:
             self.edge(fact.subject_id, fact.predicate, fact.object_id, fact.support, fact_url(fact))
 
     def as_tree(self) -> "Drawing":
-        """Around the node with the most lines, if the graph is small, whole and nearly a tree."""
+        """Around the node with the most neighbours, if the graph is a small and shallow tree."""
         import networkx  # the site starts without it
 
+        if not self.edges or len(self.nodes) > _TREE_NODES:
+            return self
         graph = networkx.Graph([(source, target) for source, _, target in self.edges])
-        if not (1 < len(graph) == len(self.nodes) <= _TREE_NODES and networkx.is_connected(graph)):
-            return self
-        if graph.number_of_edges() > 1.25 * len(graph):
-            return self
         root = max(graph, key=lambda node: len(graph[node]))
         nodes = {root: self.nodes[root] | {"end": True}}
-        for parent, child in networkx.bfs_edges(graph, root):
+        for parent, child in networkx.bfs_edges(graph, root, depth_limit=2):
             nodes[parent]["open"] = True
             nodes[child] = self.nodes[child] | {"from": parent}
-        return Drawing("tree", nodes, self.edges)
+        fits = len(nodes) == len(self.nodes) and networkx.is_tree(graph)
+        return Drawing("tree", nodes, self.edges) if fits else self
 
     @property
     def types(self) -> list[str]:
