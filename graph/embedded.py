@@ -21,9 +21,8 @@ from graph.copying import copy_tables
 from graph.errors import GraphError, InUseError
 from graph.model import FORMAT
 from graph.packing import packed
-from graph.store import EACH, SCALARS, Ask, Row, Run, quoted, require_format
+from graph.store import CACHE_MEGABYTES, EACH, SCALARS, Ask, Row, Run, quoted, require_format
 
-_BUFFER_POOL = 768 << 20  # Ladybug would take 80% of the machine's memory
 # A checkpoint takes seconds however little it writes, and more in a larger graph. But each of the
 # users' queries replays the log. So a fast writer may grow a long one, and an idle one keeps none.
 _LOG_BYTES, _LOG_SECONDS, _LONGEST_LOG = 64 << 20, 120, 256 << 20
@@ -68,7 +67,7 @@ class _Run:
 
 
 class EmbeddedStore:
-    def __init__(self, path: Path, read_only: bool = False) -> None:
+    def __init__(self, path: Path, read_only: bool = False, cache: int = CACHE_MEGABYTES) -> None:
         """Reading a file that does not exist gives an empty graph, and creates nothing."""
         path = path.resolve()
         self.location = str(path)
@@ -82,7 +81,7 @@ class EmbeddedStore:
         self._disk_error: GraphError | None = None
         with ExitStack() as opened:
             try:
-                self._database = _open(path, read_only, opened)
+                self._database = _open(path, read_only, cache, opened)
             except filelock.Timeout as error:
                 raise InUseError(
                     f"the graph at {path} is in use by another kg process, such as `kg serve`"
@@ -247,7 +246,7 @@ class EmbeddedStore:
         return self._disk_error
 
 
-def _open(path: Path, read_only: bool, opened: ExitStack) -> ladybug.Database:
+def _open(path: Path, read_only: bool, cache: int, opened: ExitStack) -> ladybug.Database:
     def database() -> ladybug.Database:
         absent = read_only and not path.exists()
         if not absent:
@@ -255,7 +254,7 @@ def _open(path: Path, read_only: bool, opened: ExitStack) -> ladybug.Database:
         return ladybug.Database(
             None if absent else path,
             read_only=read_only and not absent,
-            buffer_pool_size=_BUFFER_POOL,
+            buffer_pool_size=cache << 20,
             max_num_threads=_THREADS,
             auto_checkpoint=False,  # its failure would be reported as a commit's
             max_db_size=1 << 40,  # address space is reserved for this much

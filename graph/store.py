@@ -10,6 +10,7 @@ from graph.model import FORMAT
 Row = dict[str, Any]
 
 EACH = "UNWIND $rows AS row "  # begins a query that does the same for each of many rows
+CACHE_MEGABYTES = 768  # of the embedded store; Ladybug would take 80% of the machine's memory
 SCALARS = frozenset({str, int, float, bool, type(None)})
 
 

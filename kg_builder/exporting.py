@@ -12,11 +12,22 @@ from typing import IO, TYPE_CHECKING
 from graph import dumping, exporting
 from kg_builder.errors import KgError, UsageError
 from kg_builder.search.model import Query
+from kg_builder.settings import Settings
 
 if TYPE_CHECKING:
     from kg_builder.knowledge_graph import KnowledgeGraph
 
 FORMATS = (*exporting.MEDIA_TYPES, "dump")
+
+_LEAST_CACHE = 192  # megabytes
+
+
+def frugal(settings: Settings) -> Settings:
+    """For a process that only exports: it would fill any cache, and a large one saves no time."""
+    if "cache_megabytes" in settings.model_fields_set or not settings.graph_file.exists():
+        return settings
+    megabytes = max(_LEAST_CACHE, (settings.graph_file.stat().st_size >> 20) // 10)
+    return settings.model_copy(update={"cache_megabytes": min(megabytes, settings.cache_megabytes)})
 
 
 def export(graph: "KnowledgeGraph", output: Path | IO[bytes], format_: str, query: Query) -> None:

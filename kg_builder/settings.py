@@ -8,7 +8,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from extractors import BUNDLED_MODEL
 from graph.errors import InUseError
-from graph.store import Store
+from graph.store import CACHE_MEGABYTES, Store
 from kg_builder.errors import KgError
 
 
@@ -31,6 +31,7 @@ class Settings(BaseSettings):
     neo4j_password: SecretStr = SecretStr("")
     broker_url: SecretStr | None = None
     token: SecretStr | None = None
+    cache_megabytes: int = Field(CACHE_MEGABYTES, ge=128, le=1 << 20)
     query_seconds: float = Field(60, ge=0.001, le=86_400)
     query_megabytes: int = Field(2048, ge=256)
 
@@ -73,7 +74,7 @@ def open_store(settings: Settings, read_only: bool = False) -> Store:
     from graph.embedded import EmbeddedStore
 
     try:
-        return EmbeddedStore(settings.graph_file, read_only)
+        return EmbeddedStore(settings.graph_file, read_only, settings.cache_megabytes)
     except InUseError as error:
         from kg_builder.sharing import client, holder
 

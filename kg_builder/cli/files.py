@@ -27,8 +27,11 @@ _PROBLEMS_SHOWN = 50
 )
 def export(words: tuple[str, ...], output: str, **options: Any) -> None:
     """Write all facts, those of a search, or a dump of the whole graph."""
+    from kg_builder.exporting import frugal
+    from kg_builder.settings import load_settings
+
     given = {name: value for name, value in options.items() if value}
-    with read_only_graph() as graph:
+    with read_only_graph(frugal(load_settings())) as graph:
         try:
             graph.export(sys.stdout.buffer if output == "-" else output, " ".join(words), **given)
         except UsageError as error:

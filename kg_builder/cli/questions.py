@@ -11,12 +11,13 @@ from kg_builder.cli.output import json_option, plain, print_rows
 if TYPE_CHECKING:
     from kg_builder.knowledge_graph import KnowledgeGraph
     from kg_builder.search.model import Understood
+    from kg_builder.settings import Settings
 
 
-def read_only_graph() -> "KnowledgeGraph":
+def read_only_graph(settings: "Settings | None" = None) -> "KnowledgeGraph":
     from kg_builder.knowledge_graph import KnowledgeGraph
 
-    graph = KnowledgeGraph(read_only=True)
+    graph = KnowledgeGraph(settings, read_only=True)
     if not graph.settings.neo4j_uri and not graph.settings.graph_file.exists():
         click.echo(f"There is no graph at {graph.store.location}; `kg ingest` makes one.", err=True)
     return graph

@@ -8,8 +8,10 @@ import openpyxl
 import pytest
 
 from kg_builder import importing
-from kg_builder.errors import UnreadableError
+from kg_builder.errors import KgError, UnreadableError
+from kg_builder.exporting import frugal
 from kg_builder.knowledge_graph import KnowledgeGraph
+from kg_builder.settings import load_settings
 from kg_builder.triples import read_table
 from tests.kg_builder.test_cli import kg, rows
 
@@ -242,3 +244,25 @@ def test_a_dump_is_taken_from_a_pipe():
 def test_a_refusal_names_its_cause(arguments, status, cause):
     result = kg(*arguments)
     assert (result.exit_code, cause in result.stderr) == (status, True)
+
+
+def test_an_export_takes_a_small_cache_unless_one_is_set():
+    settings = load_settings()
+    settings.data_dir.mkdir()
+    for megabytes, cache in ((1, 192), (4_000, 400), (50_000, settings.cache_megabytes)):
+        with settings.graph_file.open("wb") as file:
+            file.truncate(megabytes << 20)  # sparse
+        assert frugal(settings).cache_megabytes == cache
+    settings.graph_file.write_bytes(b"")
+    assert frugal(load_settings(cache_megabytes=2_000)).cache_megabytes == 2_000
+
+
+def test_python_exports_a_search_and_imports_it():
+    with KnowledgeGraph() as graph:
+        assert graph.import_file(save("t.csv", PLAIN), collection="科室").statements == 2
+        graph.export("drugs.csv", "痛风", predicate="药物治疗")
+        graph.remove("t.csv")
+        graph.import_file(Path("drugs.csv"))
+        with pytest.raises(KgError, match="xlsx is no format"):
+            graph.export("facts.xlsx")
+    assert facts() == {("痛风", "药物治疗", "秋水仙碱")}
