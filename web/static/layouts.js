@@ -58,12 +58,16 @@ export function columns(nodes, edges) {
 /** Any other graph finds its shape by forces, from a start that is the same each time. */
 export function settle(graph) {
   graph.layout({ name: "circle", fit: false }).run();
-  const idealEdgeLength = graph.edges().length > 25 ? 40 : 110;
-  graph.layout({ name: "cose", animate: false, idealEdgeLength, nodeRepulsion: 30_000 }).run();
+  // Several lines between two nodes would pull them onto each other.
+  const single = graph.edges().filter((edge) => edge.parallelEdges()[0].same(edge));
+  const forces = { name: "cose", animate: false, idealEdgeLength: 40, nodeRepulsion: 30_000 };
+  graph.nodes().union(single).layout(forces).run();
   // Names are wider than high, and so is the canvas.
   const { w, h } = graph.nodes().boundingBox({ includeLabels: false });
+  const scale = Math.max(1, 480 / Math.max(w, h, 200)); // a small graph has room for its labels
   graph.nodes().positions((node) => {
     const { x, y } = node.position();
-    return h > w ? { x: 1.45 * y, y: x } : { x: 1.45 * x, y };
+    const [along, across] = h > w ? [y, x] : [x, y];
+    return { x: 1.45 * scale * along, y: scale * across };
   });
 }
