@@ -3,9 +3,10 @@
 After an interruption it carries on. Neo4j is the one that the tests start.
 """
 
+import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -39,14 +40,18 @@ def _started(store: str, home: Path) -> Iterator[Environment]:
             yield own | server
 
 
+def require(folder: Path, stores: Iterable[str] = STORES) -> None:
+    if not all((folder / store).exists() for store in stores):
+        raise click.UsageError(f"first run `python -m benchmarks.large {folder}`")
+
+
 @contextmanager
 def copy_of(store: str, folder: Path | None) -> Iterator[Environment]:
     """Of the store's graph in the folder; without one, an empty graph."""
     with tempfile.TemporaryDirectory() as home:
-        if folder and not (folder / store).exists():
-            raise click.UsageError(f"first run `python -m benchmarks.large {folder}`")
         if folder:
             shutil.copytree(folder / store, home, dirs_exist_ok=True)
+            os.sync()  # or the first timed commit would wait for the copy
         with _started(store, Path(home)) as environment:
             yield environment
 

@@ -1,10 +1,11 @@
-"""Times the site's JSON API through HTTP: alone, with many clients at once, and during an ingest.
+"""Times search on copies of the large graphs in FOLDER, which `benchmarks.large` makes.
 
-It serves the graph that the settings name, after filling it with about FACTS generated facts if
-that is given. It adds nothing to a graph that has real documents, and so leaves the ingest out.
+First `kg search` without a server; then the site through HTTP: with one client, with many at once,
+and during an ingest.
 """
 
 import json
+import os
 import random
 import re
 import statistics
@@ -15,67 +16,71 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from itertools import cycle, islice, takewhile
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
-from urllib.request import ProxyHandler, Request, build_opener
+from urllib.request import ProxyHandler, build_opener
 
 import click
 import psutil
 from pypinyin import Style, lazy_pinyin
 
-from benchmarks import synthetic
-from kg_builder.settings import load_settings, open_store
+from benchmarks import large, synthetic
 
 KG = [sys.executable, "-m", "kg_builder"]
 COLLECTION = "benchmark"
-FACTS_PER_STATEMENT = 0.85
-TARGETS = {"suggestions": 30, "search": 100, "entity": 100, "graph": 100}  # ms, 95th percentile
+ONE_OFF = ["霍乱", "痛风吃什么药", "tnb", "发热", "肺"]  # the first is not in the graph
 
 Call = tuple[str, dict[str, Any]]
 
 
+def kg(environment: large.Environment, *arguments: str, **options: Any) -> subprocess.Popen[bytes]:
+    """Apart from the user's settings, and from any `.env`."""
+    others = {name: value for name, value in os.environ.items() if not name.startswith("KG_")}
+    home = Path(environment["KG_DATA_DIR"]).parent
+    command = [*KG, *arguments]
+    return subprocess.Popen(
+        command, env=others | environment, cwd=home, stdout=subprocess.DEVNULL, **options
+    )
+
+
+def one_off(environment: large.Environment, *arguments: str) -> int:
+    """Returns the number of errors."""
+    began, process = time.perf_counter(), kg(environment, *arguments, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds, shown = time.perf_counter() - began, " ".join(arguments)
+    click.echo(f"kg {shown}: {seconds:.1f} s, {usage.ru_maxrss >> 10:,} MB, status {status}")
+    return bool(status)
+
+
 class Site:
     def __init__(self, url: str) -> None:
-        token = load_settings().token
         self._url, self._opener = url, build_opener(ProxyHandler({}))
-        self._headers = {"Authorization": f"Bearer {token.get_secret_value()}"} if token else {}
+
+    def read(self, path: str, parameters: dict[str, Any]) -> bytes:
+        with self._opener.open(f"{self._url}{path}?{urlencode(parameters)}", timeout=600) as answer:
+            return bytes(answer.read())
 
     def get(self, view: str, **parameters: Any) -> Any:
-        request = Request(f"{self._url}api/{view}?{urlencode(parameters)}", headers=self._headers)
-        with self._opener.open(request, timeout=600) as response:
-            return json.load(response)
+        return json.loads(self.read(f"api/{view}", parameters))
 
     def timed(self, call: Call) -> tuple[str, float | None]:
         """Milliseconds; None for an error."""
         began = time.perf_counter()
         try:
-            self.get(call[0], **call[1])
+            self.read(*call)
         except OSError as error:
             click.echo(f"{call}: {error}", err=True)
             return call[0], None
         return call[0], (time.perf_counter() - began) * 1000
 
 
-def prepare_graph(facts: int) -> bool:
-    """Returns whether the graph has generated documents alone."""
-    real = """MATCH (s:Source) WHERE NOT s.file STARTS WITH '/synthetic/' AND s.collection <> $own
-        RETURN s.id AS id LIMIT 1"""
-    with closing(open_store(load_settings(), read_only=not facts)) as store:
-        is_generated = not list(store.read(real, {"own": COLLECTION}))
-        if facts and not is_generated:
-            raise click.ClickException(f"{store.location} has real documents; set KG_DATA_DIR")
-        if facts:
-            synthetic.fill(store, round(facts / FACTS_PER_STATEMENT))
-    return is_generated
-
-
 @contextmanager
-def serving() -> Iterator[tuple[Site, psutil.Process]]:
+def serving(environment: large.Environment) -> Iterator[tuple[Site, psutil.Process]]:
     with tempfile.NamedTemporaryFile("a+") as log:
-        server = subprocess.Popen([*KG, "serve", "--port", "0"], stderr=log)
+        server = kg(environment, "serve", "--port", "0", stderr=log)
         try:
             while not (url := re.search(r"http://\S+/", Path(log.name).read_text("utf-8"))):
                 if server.poll() is not None:
@@ -91,8 +96,6 @@ def workload(site: Site, rounds: int) -> list[Call]:
     """Half of the names are among the 100 largest hubs, and half are those of random facts."""
     dice, everything = random.Random(0), site.get("search")
     hubs = [entity["name"] for entity in site.get("suggestions", limit=100)["entities"]]
-    if not hubs:
-        raise click.ClickException("the graph is empty; give a number of FACTS")
     pages = (dice.randint(1, min(everything["total"] // 50 + 1, 100_000)) for _ in range(10))
     others = [
         f["object"] for page in pages for f in site.get("search", page=page, limit=50)["facts"]
@@ -111,9 +114,9 @@ def workload(site: Site, rounds: int) -> list[Call]:
             dict([dice.choice(facets)], q=dice.choice(name)),
         ]
         calls += [
-            ("suggestions", {"q": dice.choice(typed)}),
-            ("search", dice.choice(searches)),
-            *((view, {"name": name}) for view in ("entity", "graph")),
+            ("api/suggestions", {"q": dice.choice(typed)}),
+            ("api/search", dice.choice(searches)),
+            *((view, {"name": name}) for view in ("api/entity", "api/graph")),
         ]
     return calls
 
@@ -123,16 +126,18 @@ def report(phase: str, timings: Iterable[tuple[str, float | None]]) -> int:
     by_view = defaultdict(list)
     for view, milliseconds in timings:
         by_view[view].append(milliseconds)
-    click.echo(f"\n{phase:<22}requests  errors  median     95%    most  target (ms)")
+    click.echo(f"\n{phase:<22}requests  errors  median     95%    most (ms)")
     for view, found in by_view.items():
         times = sorted(time for time in found if time is not None) or [float("nan")]
         figures = statistics.median(times), times[-1 - len(times) // 20], times[-1]
         shown = "".join(f"{figure:8.1f}" for figure in figures)
-        click.echo(f"  {view:<20}{len(found):8}{found.count(None):8}{shown}{TARGETS[view]:8}")
+        click.echo(f"  {view:<20}{len(found):8}{found.count(None):8}{shown}")
     return sum(found.count(None) for found in by_view.values())
 
 
-def during_ingest(site: Site, calls: list[Call], documents: int) -> int:
+def during_ingest(
+    environment: large.Environment, site: Site, calls: list[Call], documents: int
+) -> int:
     """`kg ingest` of generated texts, which the real model reads."""
 
     def found() -> int:
@@ -143,8 +148,7 @@ def during_ingest(site: Site, calls: list[Call], documents: int) -> int:
         for number in range(documents):
             text = synthetic.document(number, seed)[1].text
             Path(folder, f"{number}.md").write_text(f"# {text}", "utf-8")
-        command = [*KG, "ingest", folder, "--collection", COLLECTION, "--json"]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as ingest:
+        with kg(environment, "ingest", folder, "--collection", COLLECTION, "--json") as ingest:
             meanwhile = takewhile(lambda _: ingest.poll() is None, cycle(calls))
             errors = report("During an ingest", map(site.timed, meanwhile))
     ended, lag, total = time.perf_counter(), 0.0, found()
@@ -156,24 +160,40 @@ def during_ingest(site: Site, calls: list[Call], documents: int) -> int:
     return errors + bool(ingest.returncode)
 
 
+def measure(environment: large.Environment, rounds: int, clients: int, documents: int) -> int:
+    """Returns the number of errors."""
+    errors = sum(one_off(environment, "search", text) for text in ONE_OFF)
+    began = time.perf_counter()
+    with serving(environment) as (site, server):
+        total, seconds = site.get("search")["total"], time.perf_counter() - began
+        megabytes = server.memory_info().rss >> 20
+        click.echo(f"kg serve loaded {total:,} facts in {seconds:.1f} s: {megabytes:,} MB")
+        calls = workload(site, rounds)
+        pages = [(path.removeprefix("api/"), asked) for path, asked in calls[:rounds]]
+        list(map(site.timed, islice(calls, 20)))  # to warm up
+        errors += report("One client", map(site.timed, calls))
+        errors += report("Pages", (site.timed(p) for p in pages if p[0] != "suggestions"))
+        with ThreadPoolExecutor(clients) as pool:
+            errors += report(f"{clients} clients at once", pool.map(site.timed, calls))
+        if documents:
+            errors += during_ingest(environment, site, calls, documents)
+        click.echo(f"The server holds {server.memory_info().rss >> 20:,} MB.")
+    return errors
+
+
 @click.command(help=__doc__)
-@click.argument("facts", type=click.IntRange(0), default=0)
+@large.folder_argument
+@large.stores_option
 @click.option("--rounds", default=300, show_default=True, help="Requests to each view.")
 @click.option("--clients", default=20, show_default=True)
 @click.option("--documents", default=100, show_default=True, help="To ingest; 0 for no ingest.")
-def main(facts: int, rounds: int, clients: int, documents: int) -> None:
-    is_generated, began = prepare_graph(facts), time.perf_counter()
-    with serving() as (site, server):
-        total, seconds = site.get("search")["total"], time.perf_counter() - began
-        click.echo(f"{total:,} facts; the server had loaded its index after {seconds:.1f} s.")
-        calls = workload(site, rounds)
-        list(map(site.timed, islice(calls, 20)))  # to warm up
-        errors = report("One client", map(site.timed, calls))
-        with ThreadPoolExecutor(clients) as pool:
-            errors += report(f"{clients} clients at once", pool.map(site.timed, calls))
-        if documents and is_generated:
-            errors += during_ingest(site, calls, documents)
-        click.echo(f"The server holds {server.memory_info().rss >> 20:,} MB.")
+def main(folder: Path, stores: list[str], rounds: int, clients: int, documents: int) -> None:
+    large.require(folder, stores)
+    errors = 0
+    for store in stores:
+        click.echo(f"\n== {store}")
+        with large.copy_of(store, folder) as environment:
+            errors += measure(environment, rounds, clients, documents)
     sys.exit(bool(errors))
 
 

@@ -1,29 +1,20 @@
-"""Times writing into an empty graph and into a large one, on each store, beside py2neo.
+"""Times writing into an empty graph and into the large one in FOLDER, beside py2neo.
 
-It needs an empty Neo4j: `python -m tests.services -- python -m benchmarks.writing`. The documents
-are those of `benchmarks.synthetic`, and generating them is not timed. The embedded store is timed
-until its file is closed, so with its checkpoint.
+`benchmarks.large` makes that graph. Generating the documents is not timed. The embedded store is
+timed until its file is closed, so with its checkpoint.
 """
 
-import tempfile
 import time
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 
 import click
 import py2neo
 
-from benchmarks import synthetic
+from benchmarks import large, synthetic
 from graph import queries
-from graph.embedded import EmbeddedStore
 from graph.model import Document, Statement
-from graph.server import Neo4jStore
-from graph.store import Store
-from graph.writing import write
-from kg_builder.settings import load_settings
 
 BATCH = 40  # documents; an ingest of the MSD Manual writes about as many at once
 _LABEL = "KgBaseline"
@@ -68,56 +59,49 @@ def merge_rate(
         graph.run("DROP CONSTRAINT kg_baseline")
 
 
-def rate(opened: Callable[[], Store], held: Sequence[synthetic.Held]) -> float:
-    with closing(opened()) as store:
+def rate(environment: large.Environment, statements: int) -> tuple[int, float]:
+    """The statements that were there before, and those written in a second."""
+    held = list(synthetic.documents(statements, seed=3))
+    with large.opened(environment) as store:
         store.declare(synthetic.PREDICATES)
-        began = time.perf_counter()
+        before, began = queries.counts(store).statements, time.perf_counter()
         synthetic.put(store, held, BATCH)
-    return sum(len(document.statements) for _, document in held) / (time.perf_counter() - began)
+    written = sum(len(document.statements) for _, document in held)
+    return before, written / (time.perf_counter() - began)
 
 
-def warm_up(store: Store, statements: int) -> None:
-    """Leaves the graph empty. A cold server would make the empty graph look slow."""
-    held = list(synthetic.documents(statements, seed=1))
-    synthetic.put(store, held, BATCH)
-    for start in range(0, len(held), BATCH):
-        write(store, drop=[source.id for source, _ in held[start : start + BATCH]])
+def warm_up(environment: large.Environment, statements: int) -> None:
+    """A Java server is several times slower until it has compiled its code."""
+    with large.opened(environment) as store:
+        synthetic.put(store, synthetic.documents(statements, seed=1), BATCH)
 
 
 @click.command(help=__doc__)
-@click.option("--size", default=1_000_000, show_default=True, help="Statements in the large graph.")
+@large.folder_argument
 @click.option("--statements", default=100_000, show_default=True, help="How many are timed.")
 @click.option("--triples", default=2_000, show_default=True, help="How many py2neo merges.")
-def main(size: int, statements: int, triples: int) -> None:
-    settings = load_settings()
-    if not settings.neo4j_uri:
-        raise click.UsageError("run it under `python -m tests.services --`")
-    auth = settings.neo4j_user, settings.neo4j_password.get_secret_value()
-    server, graph = (
-        partial(Neo4jStore, settings.neo4j_uri, *auth),
-        py2neo.Graph(settings.neo4j_uri, auth=auth),
-    )
-    if graph.evaluate("MATCH (n) RETURN count(n)"):
-        raise click.UsageError(f"the database at {settings.neo4j_uri} is not empty")
-    with closing(server()) as warming:
-        warm_up(warming, statements // 3)
-    bare, whole = (merge_rate(graph, triples, shape) for shape in (_triple, _with_evidence))
+def main(folder: Path, statements: int, triples: int) -> None:
+    large.require(folder)
+    rates = {}
+    with large.copy_of("neo4j", None) as empty:
+        auth = empty["KG_NEO4J_USER"], empty["KG_NEO4J_PASSWORD"]
+        graph = py2neo.Graph(empty["KG_NEO4J_URI"], auth=auth)
+        warm_up(empty, statements)
+        graph.run("MATCH (n) WHERE NOT n:KgMeta CALL (n) { DETACH DELETE n } IN TRANSACTIONS")
+        bare, whole = (merge_rate(graph, triples, shape) for shape in (_triple, _with_evidence))
+        rates["neo4j"] = [rate(empty, statements)]
+    with large.copy_of("neo4j", folder) as full:
+        warm_up(full, statements)
+        rates["neo4j"].append(rate(full, statements))
+    for source in (None, folder):
+        with large.copy_of("embedded", source) as environment:
+            rates.setdefault("embedded", []).append(rate(environment, statements))
     click.echo(f"py2neo merges a second: {bare:.0f} bare triples, {whole:.0f} with their evidence")
     click.echo("store     statements before  a second  × bare  × with evidence  × empty")
-    with tempfile.TemporaryDirectory() as folder:
-        stores: dict[str, Callable[[], Store]] = {
-            "Neo4j": server,
-            "embedded": partial(EmbeddedStore, Path(folder, "graph")),
-        }
-        for name, opened in stores.items():
-            rates = []
-            for seed, wanted in enumerate((0, size), 3):
-                with closing(opened()) as store:
-                    synthetic.fill(store, wanted - queries.counts(store).statements)
-                    before = queries.counts(store).statements
-                rates.append(now := rate(opened, list(synthetic.documents(statements, seed))))
-                ratios = f"{now / bare:7.1f} {now / whole:16.1f} {now / rates[0]:8.2f}"
-                click.echo(f"{name:9} {before:17} {now:9.0f} {ratios}")
+    for name, own in rates.items():
+        for before, now in own:
+            ratios = f"{now / bare:7.1f} {now / whole:16.1f} {now / own[0][1]:8.2f}"
+            click.echo(f"{name:9} {before:17} {now:9.0f} {ratios}")
 
 
 if __name__ == "__main__":
