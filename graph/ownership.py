@@ -60,10 +60,13 @@ class SharedRun:
         self._run, self._conflicting, self._any_removed = run, conflicting, any_removed
 
     def __call__(self, query: str, /, **parameters: Any) -> list[Row]:
-        # These look nodes up by key, whatever the graph's size. To plan each predicate's anew
-        # as the graph grows would take as long as the writing.
-        option = "CYPHER replan=skip " if query.startswith(EACH) else ""
-        return self._run(option + confined(query), **parameters)
+        if query.startswith(EACH):
+            # These look nodes up by key, whatever the graph's size. Neo4j would plan each
+            # predicate's anew as the graph grows, and for each size of list, which takes as long
+            # as the writing. So the rows come inside a list of one.
+            query = f"CYPHER replan=skip {query.replace('$rows', '$rows[0]', 1)}"
+            parameters["rows"] = [parameters["rows"]]
+        return self._run(confined(query), **parameters)
 
     def delete(self, label: str, ids: list[str]) -> None:
         nodes = f"{EACH} MATCH (n:{label} {{id: row}})"

@@ -6,6 +6,7 @@ statements the fact has. That holds because a document's statements come and go 
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from operator import itemgetter
 from typing import NamedTuple
 
 from graph import rows
@@ -25,7 +26,7 @@ _SUMMED = ("fact", "assertion", "document", "kind", "confidence")
 
 
 def update(
-    run: Run, curation: Curation, new: list[Row], gone: list[Row], created: Collection[str]
+    run: Run, curation: Curation, new: list[Row], gone: list[Row], created: set[str]
 ) -> None:
     """After these documents' statements have come and gone. `created` entities had no facts."""
     added, removed = _sums(new), _sums(gone)
@@ -34,10 +35,10 @@ def update(
         for fact in added.keys() | removed.keys()
         if added.get(fact) != removed.get(fact) and _stands(fact, curation)
     ]
-    stored = _stored(run, (f for f in touched if not any(e in created for e in f.split("\t")[::2])))
+    stored = _stored(run, (fact for fact in touched if created.isdisjoint(fact.split("\t")[::2])))
     wanted, unsure = {}, []
     for fact in touched:
-        old, plus, minus = (some.get(fact, _NONE) for some in (stored, added, removed))
+        old, plus, minus = stored.get(fact, _NONE), added.get(fact, _NONE), removed.get(fact, _NONE)
         wanted[fact] = Support(
             old.support + plus.support - minus.support,
             old.references + plus.references - minus.references,
@@ -84,7 +85,7 @@ def _counted(run: Run, facts: Collection[str]) -> dict[str, Support]:
 
 def _by_type(facts: Iterable[tuple[str, Row]]) -> Iterable[tuple[str, list[Row]]]:
     edges = defaultdict(list)
-    for fact, own in sorted(facts):
+    for fact, own in sorted(facts, key=itemgetter(0)):
         a, predicate, b = fact.split("\t")
         edges[predicate].append({"a": a, "b": b, "predicate": predicate, **own})
     return [(quoted(predicate), alike) for predicate, alike in edges.items()]

@@ -13,7 +13,6 @@ from graph import queries, sources
 from graph.errors import GraphError, MissingDocumentError
 from graph.model import AssertedMention, Counts, Source
 from graph.server import Neo4jStore
-from graph.store import EACH
 from graph.writing import write
 from tests.graph.samples import PREDICATES, check_random_history, document, put
 
@@ -167,8 +166,10 @@ def test_no_query_of_a_write_scans_the_graph(store, monkeypatch):
             return [plan["operatorType"], *(o for c in plan["children"] for o in operators(c))]
 
         def explained(self, query, parameters):
-            if EACH in query:
-                plan = run(self, query.replace(EACH, f"EXPLAIN {EACH}"), parameters).consume().plan
+            if "UNWIND" in query:
+                plan = (
+                    run(self, query.replace("UNWIND", "EXPLAIN UNWIND"), parameters).consume().plan
+                )
                 scans[query] = any("Scan" in operator for operator in operators(plan))
             return run(self, query, parameters)
 
