@@ -197,9 +197,9 @@ class EmbeddedStore:
         new.replace(old)
 
     def _run(self, query: str, /, **parameters: Any) -> list[Row]:
-        """Outside a transaction, as COPY must be."""
+        """Outside a transaction, as COPY must be. With two threads, a large COPY can deadlock."""
         try:
-            with ladybug.Connection(self._database, _QUERY_THREADS) as connection:
+            with ladybug.Connection(self._database, 1) as connection:
                 return list(_rows(connection, query, parameters))
         except RuntimeError as error:
             raise self._failure(error) from error
