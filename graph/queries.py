@@ -136,10 +136,12 @@ def affirming_pairs(store: Store, subject: str, predicate: str, object_: str) ->
 
 
 def affirming(store: Store, facts: Collection[str]) -> Iterator[Row]:
-    """The statements that affirm these facts, as stored, in the order of their texts."""
+    """The statements that affirm these facts, with their documents' `runtime`, in text order."""
     query = f"""UNWIND $facts AS wanted MATCH (n:Statement)
         WHERE n.fact = wanted AND n.assertion = 'affirmed'
-        RETURN {columns(properties("Statement"))} ORDER BY document, sentence_start, id"""
+        WITH n, n.document AS document MATCH (d:Document {{id: document}})
+        RETURN {columns(properties("Statement"))}, d.runtime AS runtime
+        ORDER BY document, sentence_start, id"""
     return store.read(query, {"facts": list(facts)}) if facts else iter(())
 
 

@@ -28,6 +28,7 @@ from kg_builder.sharing.client import require_own
 from kg_builder.sources import StrPath, as_path, file_id
 from kg_builder.triples import Triple, read_table
 
+IMPORTED = "import"  # the runtime of a document that is a table of triples
 ROWS_TO_A_DOCUMENT = 2_000
 LABELS = 200  # the embedded store keeps a table for each predicate, and most queries read them all
 
@@ -175,7 +176,7 @@ def _document(title: str, triples: list[Triple]) -> Document:
         start += len(line) + 1
     text = "\n".join(lines)
     id_ = hashlib.sha256(ascii((text, statements)).encode()).hexdigest()[:32]
-    return Document(id_, title, text, f"import of {title}", "import", tuple(statements))
+    return Document(id_, title, text, f"import of {title}", IMPORTED, tuple(statements))
 
 
 def _mention(text: str, type_: str, start: int) -> Mention:

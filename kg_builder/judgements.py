@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from extractors.tokens import MAX_TOKENS
 from graph import queries
 from graph.store import Row, Store
 from kg_builder import inserts, names
 from kg_builder.folding import fold, wide_punctuation
+from kg_builder.importing import IMPORTED
 
 _BY_RULE = set(inserts.PREDICATES) - {inserts.TREATS}  # the model does not know these
+_LONGEST = MAX_TOKENS - 2  # or `kg train` would refuse the file
 _SIDES = ("subject", "object")
 
 
@@ -23,9 +26,10 @@ def training_lines(store: Store, records: bool) -> Iterator[Row]:
         verdict = curation.verdicts.get(row["fact"])
         if row["fact"] in synonyms:
             verdict = "accept" if {row[f"{side}_key"] for side in _SIDES} in merged else None
-        if verdict and row["predicate"] not in _BY_RULE and (records or row["kind"] != "record"):
+        is_the_models = row["predicate"] not in _BY_RULE and row["runtime"] != IMPORTED
+        if verdict and is_the_models and (records or row["kind"] != "record"):
             subject, object_ = (_as_read(row[f"{side}_text"]) for side in _SIDES)
-            if subject in (text := _passage(row)) and object_ in text:
+            if subject in (text := _passage(row)) and object_ in text and len(text) <= _LONGEST:
                 judged[text][subject, row["predicate"], object_] = verdict == "accept"
     for text, triples in judged.items():
         listed = [

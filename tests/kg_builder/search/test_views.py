@@ -8,6 +8,7 @@ from pathlib import Path
 from extractors.cblue import read_examples
 from graph.model import Source
 from graph.writing import write
+from kg_builder.importing import IMPORTED
 from tests.graph.samples import document
 from tests.kg_builder.search.conftest import TEXTS, add, triples
 
@@ -109,6 +110,9 @@ def test_decisions_become_training_data(graph):
     )
     write(graph.store, [Source("a", "a", page.id)], [replace(page, statements=(under_heading,))])
     add(graph, "病历", "", ["痛风 药物治疗 别嘌醇 0.1"], kind="record")
+    add(graph, "长句", "", [f"痛风 药物治疗 别嘌醇 0.{'1' * 600}"])
+    table = replace(document("痛风 药物治疗 别嘌醇 0.2"), runtime=IMPORTED)
+    write(graph.store, [Source("b", "b", table.id)], [table])
     graph.review.reject("哮喘", "药物治疗", "普萘洛爾")
     graph.review.accept("痛风", "药物治疗", "别嘌醇")
     graph.review.accept("氢氯噻嗪", "禁忌", "痛风")
