@@ -11,16 +11,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graph import changes, queries
+from graph import changes, queries, rows
 from graph.curation import Curation
 from graph.model import Entity
-from graph.store import Row, Store
+from graph.store import EACH, Row, Store
 from graph.table import ASSERTIONS, STATEMENT, Held, Numbering, Numberings, Numbers, Table
 
-_FEW = 1_000  # ids
-_MOST_PASSES = 16
-_ENTITIES_AT_ONCE = 20_000
-_DOCUMENT = "UNWIND $ids AS wanted MATCH (d:Document {id: wanted})"
+# Ladybug holds a query's whole result in its buffer pool.
+_STATEMENTS_AT_ONCE = 100_000
+_IDS_AT_ONCE = 10_000
 _ENTITY = "UNWIND $ids AS wanted MATCH (n:Entity {id: wanted})"
 _STORED = {"subject": "subject_key", "object": "object_key"}
 _LISTED = ("subject", "object", "predicate", "assertion", "symmetric", "confidence")
@@ -94,14 +93,12 @@ class Mirror:
     def _read_documents(self, ids: Collection[str]) -> None:
         documents, numbers = self.numbers.documents, self.numbers.documents.add(ids)
         found = [
-            self._read_statements(*_linked("Document", "FOUND_IN", some))
-            for some in self._batches(ids)
+            self._read_statements(*_statements_of("Document", "FOUND_IN", some))
+            for some in self._batches(ids, self._documents_at_once())
         ]
-        query = f"{_DOCUMENT}-[m:MENTIONS]->(:Entity) RETURN DISTINCT d.id AS id, m.`key` AS name"
         mentions = [
             (documents[row["id"]], self.numbers.entities[row["name"]])
-            for some in self._batches(ids)
-            for row in self._store.read(query, {"ids": some})
+            for row in self._about(ids, "-[m:MENTIONS]->(:Entity)", "m.`key`", "m.`key` AS name")
         ]
         self._read_held(ids)
         kept = self._statements.compress(~np.isin(self._statements["document"], numbers))
@@ -109,16 +106,25 @@ class Mirror:
         others = self._mentions[~np.isin(self._mentions[:, 0], numbers)]
         self._mentions = np.concatenate([others, np.array(mentions, np.intp).reshape(-1, 2)])
 
+    def _documents_at_once(self) -> int:
+        documents, statements = (
+            queries.count(self._store, f"MATCH (:{label})") for label in ("Document", "Statement")
+        )
+        return min(documents * _STATEMENTS_AT_ONCE // (statements + 1) + 1, _IDS_AT_ONCE)
+
     def _read_held(self, ids: Collection[str]) -> None:
-        query = f"""{_DOCUMENT}<-[:HOLDS]-(s:Source) RETURN d.id AS id, d.title AS title,
-            d.kind AS kind, collect(s.collection) AS collections"""
         for id_ in ids:
             self._documents.pop(self.numbers.documents[id_], None)
+        columns = "e.title AS title, e.kind AS kind, collect(s.collection) AS collections"
+        for row in self._about(ids, "<-[:HOLDS]-(s:Source)", "s.id", columns):
+            collections = tuple(sorted(set(row["collections"]) - {""}))
+            held = Held(row["title"], row["kind"] == "record", collections)
+            self._documents[self.numbers.documents[row["id"]]] = held
+
+    def _about(self, ids: Collection[str], link: str, key: str, columns: str) -> Iterator[Row]:
         for some in self._batches(ids):
-            for row in self._store.read(query, {"ids": some}):
-                collections = tuple(sorted(set(row["collections"]) - {""}))
-                held = Held(row["title"], row["kind"] == "record", collections)
-                self._documents[self.numbers.documents[row["id"]]] = held
+            match, parameters = _linked("Document", link, key, some)
+            yield from self._store.read(f"{match} RETURN e.id AS id, {columns}", parameters)
 
     def _read_statements(
         self, match: str, parameters: Row, ids: list[str] | None = None
@@ -144,10 +150,8 @@ class Mirror:
             statements[name] = numbered.get(name, np.array)(columns[name])
         return statements
 
-    def _batches(self, ids: Iterable[str], size: int = _FEW) -> Iterator[list[str]]:
-        """Ladybug may scan a table for each, so there are never many."""
+    def _batches(self, ids: Iterable[str], size: int = _IDS_AT_ONCE) -> Iterator[list[str]]:
         listed = list(ids)
-        size = max(size, len(listed) // _MOST_PASSES + 1)
         for start in range(0, len(listed), size):
             if self.stopped:
                 raise InterruptedError
@@ -156,7 +160,7 @@ class Mirror:
     def read_entities(self, ids: Collection[str]) -> None:
         found = [
             entity
-            for some in self._batches(ids, _ENTITIES_AT_ONCE)
+            for some in self._batches(ids)
             for entity in queries.entities(self._store, _ENTITY, {"ids": some})
         ]
         self._put_entities(found, set(self.numbers.entities.add(ids).tolist()))
@@ -188,8 +192,8 @@ class Mirror:
     ) -> None:
         """The statements that have one of these entities or predicates, or this assertion."""
         matches: list[tuple[str, Row]] = [
-            _linked("Entity", end, some)
-            for some in self._batches(entities, _ENTITIES_AT_ONCE)
+            _statements_of("Entity", end, some)
+            for some in self._batches(entities)
             for end in ("SUBJECT", "OBJECT")
         ]
         for column, values in (("predicate", predicates), ("assertion", filter(None, [assertion]))):
@@ -225,12 +229,14 @@ class Mirror:
         return statements
 
 
-def _linked(label: str, link: str, ids: list[str]) -> tuple[str, Row]:
-    """With IN, Ladybug tries each id on each node; with UNWIND, it scans all the statements."""
-    if len(ids) <= _FEW:
-        return f"MATCH (e:{label})<-[:{link}]-(n:Statement) WHERE e.id IN $ids", {"ids": ids}
-    match = f"UNWIND $ids AS wanted MATCH (:{label} {{id: wanted}})<-[:{link}]-(n:Statement)"
-    return match, {"ids": ids}
+def _linked(label: str, link: str, key: str, ids: list[str]) -> tuple[str, Row]:
+    """Follows `link` from each of these nodes `e` to something that has the property `key`."""
+    match = rows.along(f"(e){link}", f"{key} IS NOT NULL", e=label)
+    return EACH + match, {"rows": [{"e": id_} for id_ in ids]}
+
+
+def _statements_of(label: str, link: str, ids: list[str]) -> tuple[str, Row]:
+    return _linked(label, f"<-[:{link}]-(n:Statement)", "n.document", ids)
 
 
 def _recurated(old: Curation, new: Curation) -> set[str]:

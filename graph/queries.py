@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass, fields
+from operator import itemgetter
 from typing import Any
 
 from graph.curation import Curation, stored_curation
 from graph.model import Counts, Entity, Evidence, Fact, Vocabulary
-from graph.rows import IS_FACT, columns
+from graph.rows import IS_FACT, columns, each, get
 from graph.schema import properties
-from graph.store import Row, Store
+from graph.store import Ask, Row, Store
 
 _FACTS = f"MATCH (s:Entity)-[f]->(o:Entity) WHERE {IS_FACT}"
 _FACT_COLUMNS = """RETURN s.name AS subject, f.predicate AS predicate, o.name AS object,
@@ -70,11 +71,11 @@ def facts(store: Store, filter_: Filter = _ANY) -> Iterator[Fact]:
 
 
 def _page_ends(store: Store) -> list[str]:
-    ends, count = [], 0
+    ends, waiting = [], 0
     for row in store.read(f"{_FACTS} RETURN s.id AS id, count(*) AS n ORDER BY id", {}):
-        if (count := count + row["n"]) >= _FACTS_AT_ONCE:
+        if (waiting := waiting + row["n"]) >= _FACTS_AT_ONCE:
             ends.append(row["id"])
-            count = 0
+            waiting = 0
     return ends
 
 
@@ -104,7 +105,11 @@ def entity_with_alias(store: Store, alias: str) -> Entity | None:
 
 
 def curation(store: Store) -> Curation:
-    return stored_curation(lambda query, /, **parameters: list(store.read(query, parameters)))
+    return stored_curation(_asking(store))
+
+
+def _asking(store: Store) -> Ask:
+    return lambda query, /, **parameters: list(store.read(query, parameters))
 
 
 def vocabularies(store: Store) -> list[Vocabulary]:
@@ -135,14 +140,17 @@ def affirming_pairs(store: Store, subject: str, predicate: str, object_: str) ->
     return sorted(f"{row['subject']}\t{row['object']}" for row in rows)
 
 
-def affirming(store: Store, facts: Collection[str]) -> Iterator[Row]:
+def affirming(store: Store, facts: Collection[str]) -> list[Row]:
     """The statements that affirm these facts, with their documents' `runtime`, in text order."""
-    query = f"""UNWIND $facts AS wanted MATCH (n:Statement)
-        WHERE n.fact = wanted AND n.assertion = 'affirmed'
-        WITH n, n.document AS document MATCH (d:Document {{id: document}})
-        RETURN {columns(properties("Statement"))}, d.runtime AS runtime
-        ORDER BY document, sentence_start, id"""
-    return store.read(query, {"facts": list(facts)}) if facts else iter(())
+    ask = _asking(store)
+    # The ids first, since Ladybug would read every statement's columns to find them.
+    query = "MATCH (n:Statement) WHERE n.fact = row AND n.assertion = 'affirmed' RETURN n.id AS id"
+    ids = [row["id"] for row in each(ask, facts, query)]
+    found = get(ask, "Statement", ids, *properties("Statement")[1:])
+    documents = get(ask, "Document", {row["document"] for row in found}, "runtime")
+    runtimes = {row["id"]: row["runtime"] for row in documents}
+    found.sort(key=itemgetter("document", "sentence_start", "id"))
+    return [row | {"runtime": runtimes.get(row["document"])} for row in found]
 
 
 def predicates(store: Store) -> list[str]:
@@ -159,14 +167,14 @@ def collections(store: Store) -> list[str]:
 def counts(store: Store, facts: int | None = None) -> Counts:
     """`facts` is their number, if that is known."""
     return Counts(
-        documents=_count(store, "MATCH (:Document)"),
-        entities=_count(store, "MATCH (:Entity)"),
-        facts=_count(store, _FACTS) if facts is None else facts,
-        statements=_count(store, "MATCH (:Statement)"),
-        failed=_count(store, "MATCH (n:Source) WHERE n.error <> ''"),
+        documents=count(store, "MATCH (:Document)"),
+        entities=count(store, "MATCH (:Entity)"),
+        facts=count(store, _FACTS) if facts is None else facts,
+        statements=count(store, "MATCH (:Statement)"),
+        failed=count(store, "MATCH (n:Source) WHERE n.error <> ''"),
     )
 
 
-def _count(store: Store, match: str, **parameters: str) -> int:
+def count(store: Store, match: str, **parameters: str) -> int:
     (row,) = store.read(f"{match} RETURN count(*) AS n", parameters)
     return int(row["n"])

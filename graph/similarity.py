@@ -38,17 +38,22 @@ def similar(table: Table, entity: Entity, limit: int) -> list[Similar]:
     own, width = compared(table, entity), len(table.numbers.predicates)
     if not own:
         return []
-    number, wanted = table.subject[own[0]], table.object[own] * width + table.predicate[own]
+    number, places = table.subject[own[0]], np.zeros(table.size, np.intp)
+    places[table.object[own]] = np.arange(1, len(own) + 1)  # so that facts have small numbers
     rows = np.flatnonzero(table.marked(table.object[own]).take(table.object) & table.affirmed)
-    facts = table.object[rows] * width + table.predicate[rows]
-    rows, facts = (column[np.isin(facts, wanted)] for column in (rows, facts))
-    _, inverse, counts = np.unique(facts, return_inverse=True, return_counts=True)
-    having = counts[inverse]
+    facts, wanted = (
+        places[table.object[some]] * width + table.predicate[some] for some in (rows, own)
+    )
+    counts = np.bincount(facts)
+    is_wanted = np.isin(facts, wanted, kind="table")
+    rows, having = rows[is_wanted], counts[facts[is_wanted]]
     alike = (table.subject[rows] != number) & (table.subject_type[rows] == table.types[number])
     rows, having = (column[alike & (having <= _COMMON)] for column in (rows, having))
     subjects, ids = table.subject[rows], table.numbers.entities.texts
     scores = np.bincount(subjects, 1 / np.log(having)).round(3)
-    ranked = sorted(np.flatnonzero(scores).tolist(), key=lambda other: (-scores[other], ids[other]))
+    found = np.flatnonzero(scores)
+    best = found[scores[found] >= np.sort(scores[found])[-limit:].min(initial=np.inf)]
+    ranked = sorted(best.tolist(), key=lambda other: (-scores[other], ids[other]))
 
     def shared(other: int) -> list[Shared]:
         own = subjects == other

@@ -21,6 +21,7 @@ from kg_builder.search.selection import Selection, counted
 from kg_builder.search.understanding import Names, Request
 
 _VALUES = attrgetter(*(field.name for field in fields(Fact)))
+_MOST_READ_APART = 50_000  # entities; with more, loading the index is quicker
 _SUGGESTED_FROM = 200  # without the index: how many of the best-fitting names are ranked
 
 
@@ -66,7 +67,7 @@ class Explorer:
         )
 
     def find(self, query: Query, limit: int = 50, offset: int = 0) -> list[Claim]:
-        """The facts of `search` alone. It never loads the index."""
+        """The facts of `search` alone. Only a very common text makes it load the index."""
         check_page(limit, offset)
         if self._suits_the_store(query):
             # Not SKIP: one of thousands that passes the last row crashes Ladybug's process.
@@ -163,6 +164,8 @@ class Explorer:
         if meanings := [*request.words, *filter(None, (request.subject, request.object))]:
             rarest = min(meanings, key=lambda word: (bool(word.predicates), len(word.entities)))
             ids = {mirror.numbers.entities.texts[number] for number in rarest.entities.tolist()}
+            if len(ids) > _MOST_READ_APART:
+                return self._read(query, whole=True)
             mirror.read_part(ids, rarest.predicates)
         elif query.document:
             found = documents.excerpt(self._store, query.document)
