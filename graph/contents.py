@@ -36,7 +36,9 @@ class Held:
 def curated(ask: Ask) -> Curated:
     stored = ask("MATCH (n:KgVocabulary) RETURN n.id AS id, n.terms AS terms")
     vocabularies = {
-        row["id"]: [Term(*term[:3], tuple(term[3])) for term in json.loads(row["terms"])]
+        row["id"]: [
+            Term(id_, name, code, tuple(same)) for id_, name, code, same in json.loads(row["terms"])
+        ]
         for row in sorted(stored, key=lambda row: row["id"])
     }
     return Curated(vocabularies, list(stored_curation(ask).decisions))

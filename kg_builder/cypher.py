@@ -84,7 +84,8 @@ class Sandbox:
             try:
                 child.run("graph.cypher.engines:connect", target, seconds=_OPEN_SECONDS)
                 result: Result = child.run(
-                    *("graph.cypher.engines:answer", target, *request, seconds),
+                    "graph.cypher.engines:answer",
+                    *(target, *request, seconds),
                     seconds=seconds,
                     memory=memory,
                 )[0]
