@@ -53,7 +53,8 @@ class Mirror:
             return False
         changed: set[str] | None = set()
         if position != self._position:
-            changed = self._position and changes.between(self._store, self._position, position)
+            seen = self._position
+            changed = changes.between(self._store, seen, position) if seen else None
         if changed is None:
             self._read_all()
         else:

@@ -50,7 +50,7 @@ def similar(table: Table, entity: Entity, limit: int) -> list[Similar]:
     alike = (table.subject[rows] != number) & (table.subject_type[rows] == table.types[number])
     rows, having = (column[alike & (having <= _COMMON)] for column in (rows, having))
     subjects, ids = table.subject[rows], table.numbers.entities.texts
-    scores = np.bincount(subjects, 1 / np.log(having)).round(3)
+    scores = np.bincount(subjects, 1 / np.log(having)).astype(float).round(3)  # int, if empty
     found = np.flatnonzero(scores)
     best = found[scores[found] >= np.sort(scores[found])[-limit:].min(initial=np.inf)]
     ranked = sorted(best.tolist(), key=lambda other: (-scores[other], ids[other]))

@@ -53,7 +53,8 @@ class Index:
     def refresh(self) -> Snapshot:
         with self._updating:
             if self._mirror.catch_up() or not self._snapshot:
-                names = names_of(self._mirror, self._snapshot and self._snapshot.names.lexicon)
+                last = self._snapshot
+                names = names_of(self._mirror, last.names.lexicon if last else None)
                 self._snapshot = Snapshot(self._mirror.table(), names)
             return self._snapshot
 
