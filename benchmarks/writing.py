@@ -1,9 +1,11 @@
 """Times writing into an empty graph and into the large one in FOLDER, beside py2neo.
 
 `benchmarks.large` makes that graph. Generating the documents is not timed. The embedded store is
-timed until its file is closed, so with its checkpoint.
+timed until its file is closed, so with its checkpoint; the default number of statements is about
+what a long ingest writes between two of those.
 """
 
+import gc
 import time
 from collections.abc import Callable
 from dataclasses import asdict
@@ -62,6 +64,7 @@ def merge_rate(
 def rate(environment: large.Environment, statements: int) -> tuple[int, float]:
     """The statements that were there before, and those written in a second."""
     held = list(synthetic.documents(statements, seed=3))
+    gc.freeze()  # an ingest holds no such heap for the collector to walk
     with large.opened(environment) as store:
         store.declare(synthetic.PREDICATES)
         before, began = queries.counts(store).statements, time.perf_counter()
@@ -78,7 +81,7 @@ def warm_up(environment: large.Environment, statements: int) -> None:
 
 @click.command(help=__doc__)
 @large.folder_argument
-@click.option("--statements", default=100_000, show_default=True, help="How many are timed.")
+@click.option("--statements", default=200_000, show_default=True, help="How many are timed.")
 @click.option("--triples", default=2_000, show_default=True, help="How many py2neo merges.")
 def main(folder: Path, statements: int, triples: int) -> None:
     large.require(folder)
@@ -86,12 +89,12 @@ def main(folder: Path, statements: int, triples: int) -> None:
     with large.copy_of("neo4j", None) as empty:
         auth = empty["KG_NEO4J_USER"], empty["KG_NEO4J_PASSWORD"]
         graph = py2neo.Graph(empty["KG_NEO4J_URI"], auth=auth)
-        warm_up(empty, statements)
+        warm_up(empty, statements // 2)
         graph.run("MATCH (n) WHERE NOT n:KgMeta CALL (n) { DETACH DELETE n } IN TRANSACTIONS")
         bare, whole = (merge_rate(graph, triples, shape) for shape in (_triple, _with_evidence))
         rates["neo4j"] = [rate(empty, statements)]
     with large.copy_of("neo4j", folder) as full:
-        warm_up(full, statements)
+        warm_up(full, statements // 2)
         rates["neo4j"].append(rate(full, statements))
     for source in (None, folder):
         with large.copy_of("embedded", source) as environment:

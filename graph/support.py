@@ -91,17 +91,23 @@ def _by_type(facts: Iterable[tuple[str, Row]]) -> Iterable[tuple[str, list[Row]]
     return [(quoted(predicate), alike) for predicate, alike in edges.items()]
 
 
-def _edge(type_: str) -> str:
-    return rows.along(f"(a)-[f:{type_}]->(b)", rows.IS_FACT, a="Entity", b="Entity")
+def _existing(run: Run, facts: Iterable[tuple[str, Row]], action: str) -> list[Row]:
+    """Does this with the edge `f` of each fact that has one."""
+    groups = [(f":{type_}", rows.IS_FACT, edges) for type_, edges in _by_type(facts)]
+    if not run.any_type:  # Ladybug takes longer to plan a query than to look in all the tables
+        groups = [("", "f.predicate = row.predicate", [e for *_, edges in groups for e in edges])]
+    return [
+        row
+        for type_, test, edges in groups
+        for match in [rows.along(f"(a)-[f{type_}]->(b)", test, a="Entity", b="Entity")]
+        for row in rows.each(run, edges, f"{match} {action}")
+    ]
 
 
 def _stored(run: Run, facts: Iterable[str]) -> dict[str, Support]:
     values = ", ".join(f"f.`{name}` AS `{name}`" for name in Support._fields)
-    return {
-        row.pop("fact"): Support(**row)
-        for type_, edges in _by_type((fact, {"fact": fact}) for fact in facts)
-        for row in rows.each(run, edges, f"{_edge(type_)} RETURN row.fact AS fact, {values}")
-    }
+    found = _existing(run, ((f, {"fact": f}) for f in facts), f"RETURN row.fact AS fact, {values}")
+    return {row.pop("fact"): Support(**row) for row in found}
 
 
 def _store(
@@ -112,11 +118,9 @@ def _store(
         for fact, own in wanted.items()
         if own.support
     }
-    for type_, edges in _by_type((fact, {}) for fact in stored if fact not in kept):
-        rows.each(run, edges, f"{_edge(type_)} DELETE f")
+    _existing(run, ((fact, {}) for fact in stored if fact not in kept), "DELETE f")
     changes = rows.assignments("f", ["accepted", *Support._fields])
-    for type_, edges in _by_type(item for item in kept.items() if item[0] in stored):
-        rows.each(run, edges, f"{_edge(type_)} SET {changes}")
+    _existing(run, (item for item in kept.items() if item[0] in stored), f"SET {changes}")
     new = _by_type(item for item in kept.items() if item[0] not in stored)
     if run.any_type:
         new = [("$(row.predicate)", [edge for _, edges in new for edge in edges])]

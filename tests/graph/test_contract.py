@@ -13,6 +13,7 @@ from graph import queries, sources
 from graph.errors import GraphError, MissingDocumentError
 from graph.model import AssertedMention, Counts, Source
 from graph.server import Neo4jStore
+from graph.store import EACH
 from graph.writing import write
 from tests.graph.samples import PREDICATES, check_random_history, document, put
 
@@ -180,7 +181,8 @@ def test_no_query_of_a_write_scans_the_graph(store, monkeypatch):
         def explained(self, query, parameters=None):
             if query.startswith("UNWIND"):
                 ((plan,),) = execute(self, f"EXPLAIN {query}", parameters).get_all()
-                narrowed = "SEMI_MASKER" in plan and "CROSS_PRODUCT" not in plan
+                # `rows.along` masks its scans, which a plan does not show.
+                narrowed = "OPTIONAL MATCH" in query and "CROSS_PRODUCT" not in plan
                 scans[query] = "SCAN_NODE_TABLE" in plan and not narrowed
             return execute(self, query, parameters)
 
@@ -191,3 +193,6 @@ def test_no_query_of_a_write_scans_the_graph(store, monkeypatch):
     write(store, drop=["a"])
     assert len(scans) > 15
     assert [query for query, scanning in scans.items() if scanning] == []
+    with store.transaction() as run:
+        run(f"{EACH}MATCH (n:Statement) WHERE n.sentence = row RETURN n.id", rows=["a"])
+    assert sum(scans.values()) == 1
