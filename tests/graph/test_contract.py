@@ -164,7 +164,8 @@ def test_no_query_of_a_write_scans_the_graph(store, monkeypatch):
         run = neo4j.Transaction.run
 
         def operators(plan):
-            return [plan["operatorType"], *(o for c in plan["children"] for o in operators(c))]
+            below = plan.get("children", ())
+            return [plan["operatorType"], *(o for child in below for o in operators(child))]
 
         def explained(self, query, parameters):
             if "UNWIND" in query:
@@ -193,6 +194,6 @@ def test_no_query_of_a_write_scans_the_graph(store, monkeypatch):
     write(store, drop=["a"])
     assert len(scans) > 15
     assert [query for query, scanning in scans.items() if scanning] == []
-    with store.transaction() as run:
-        run(f"{EACH}MATCH (n:Statement) WHERE n.sentence = row RETURN n.id", rows=["a"])
+    with store.transaction() as ask:
+        ask(f"{EACH}MATCH (n:Statement) WHERE n.sentence = row RETURN n.id", rows=["a"])
     assert sum(scans.values()) == 1
