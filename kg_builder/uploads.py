@@ -19,12 +19,12 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _LONGEST_NAME = 255
 
 
-def keep(settings: Settings, name: str, stream: IO[bytes]) -> str:
+def keep(settings: Settings, name: str, stream: IO[bytes], subfolder: str = "") -> str:
     """Returns the upload's id. The name is part of that alone, never of a path."""
     name = _UNPRINTABLE.sub("", name).replace("\\", "/")[-_LONGEST_NAME:].strip("/ ") or "upload"
-    digest, kept = hashlib.sha256(name.encode() + b"\0"), folder(settings)
-    kept.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    kept.mkdir(mode=0o700, exist_ok=True)
+    digest, kept = hashlib.sha256(name.encode() + b"\0"), folder(settings) / subfolder
+    for private in (settings.graph_file.parent, folder(settings), kept):
+        private.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=kept) as drafts:
         draft = Path(drafts, "draft")
         with draft.open("wb") as file:
@@ -34,7 +34,7 @@ def keep(settings: Settings, name: str, stream: IO[bytes]) -> str:
                 if file.tell() > limits.FILE_BYTES:
                     raise KgError(f"{name}: {limits.TOO_LARGE}")
         id_ = f"upload:{digest.hexdigest()[:32]}/{name}"
-        draft.replace(path(settings, id_))
+        draft.replace(kept / path(settings, id_).name)
     return id_
 
 

@@ -4,7 +4,6 @@ import threading
 import traceback
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import dataclass, replace
 
 import click
@@ -15,6 +14,7 @@ from kg_builder.cli.output import plain
 from kg_builder.errors import KgError
 from kg_builder.knowledge_graph import KnowledgeGraph
 from kg_builder.reports import Report
+from web.deliveries import Delivery
 
 Job = Callable[[Callable[[Report], None]], Report]  # it takes the progress callback
 
@@ -40,22 +40,38 @@ class BackgroundIngest:
         self.progress = Progress()  # replaced whole, so that readers need no lock
         self._graph = graph
         self._lock = threading.Lock()
-        self._waiting: deque[tuple[Job, int, Future[Report]]] = deque()
+        self._waiting: deque[tuple[Job, int]] = deque()
         self._thread: threading.Thread | None = None
         self._closing = False
 
-    def submit(self, job: Job, files: int = 0) -> Future[Report]:
+    def submit(self, job: Job, files: int = 0) -> None:
         """`files` is how many it is thought to have, until it has counted them."""
-        future: Future[Report] = Future()
         with self._lock:
-            self._waiting.append((job, files, future))
+            self._waiting.append((job, files))
             if self.progress.running:
                 self.progress = replace(self.progress, files=self.progress.files + files)
             else:
                 self.progress = Progress(running=True, files=files)
                 self._thread = threading.Thread(target=self._work, daemon=True)
                 self._thread.start()
-        return future
+
+    def receive(self, delivery: Delivery) -> None:
+        sent = delivery.sent
+
+        def job(progress: Callable[[Report], None]) -> Report:
+            delivery.unpack()
+            try:
+                report = self._graph.ingest(
+                    *sent.ids, collection=sent.collection, kind=sent.kind, progress=progress
+                )
+            except Exception:
+                if not self._closing:  # else the next start takes it up
+                    delivery.abandon()
+                raise
+            delivery.finish()
+            return report
+
+        self.submit(job, len(sent.ids))
 
     def close(self) -> None:
         """Waits for the batches in work here. Those in a broker's queue may wait for ever."""
@@ -70,14 +86,13 @@ class BackgroundIngest:
                 if not self._waiting:
                     self.progress = replace(self.progress, running=False)
                     return
-                job, files, future = self._waiting.popleft()
+                job, files = self._waiting.popleft()
             try:
-                future.set_result(self._run(job, files))
+                self._run(job, files)
             except Exception as error:
-                future.set_exception(error)
                 self._fail(error)
 
-    def _run(self, job: Job, files: int) -> Report:
+    def _run(self, job: Job, files: int) -> None:
         counted = {"files": files, "files_done": 0, "ingested": 0, "unchanged": 0, "failed": 0}
         failures_told = 0
 
@@ -102,7 +117,6 @@ class BackgroundIngest:
             f" {report.unchanged} unchanged, {report.failed} failed,"
             f" {report.statements} statements"
         )
-        return report
 
     def _stop_if_closing(self) -> None:
         if self._closing:

@@ -14,6 +14,7 @@ from kg_builder.errors import KgError
 from kg_builder.knowledge_graph import KnowledgeGraph
 from kg_builder.settings import Settings
 from kg_builder.sharing.server import shared
+from web import deliveries
 from web.access import is_loopback
 from web.app import create_app
 from web.background import BackgroundIngest
@@ -43,6 +44,8 @@ def run(settings: Settings, paths: Sequence[str], host: str, port: int) -> None:
         shown = f"[{address}]" if ":" in address else address
         click.echo(f"Serving on http://{shown}:{port}/ (Ctrl-C stops it)", err=True)
         graph.explorer.prepare()
+        for delivery in deliveries.waiting(settings):
+            ingest.receive(delivery)
         if paths:
             ingest.submit(lambda progress: graph.ingest(*paths, progress=progress))
         server.run()

@@ -1,6 +1,5 @@
 """Documents: adding, listing, retrying and removing them, and reading one."""
 
-from functools import partial
 from pathlib import PurePosixPath
 from typing import Annotated, List, Literal  # noqa: UP035
 
@@ -16,6 +15,7 @@ from kg_builder.knowledge_graph import KnowledgeGraph
 from kg_builder.reading.limits import FILE_BYTES, MEGABYTE
 from kg_builder.reading.litter import is_litter
 from web.background import BackgroundIngest, Progress
+from web.deliveries import Delivery, Sent
 from web.routes import Name, Page, Query, Routes, Text
 
 UPLOAD_BYTES = FILE_BYTES + MEGABYTE  # with room for the form around the file
@@ -131,18 +131,17 @@ def register(routes: Routes, graph: KnowledgeGraph, ingest: BackgroundIngest) ->
         """Takes files, and ingests them in the background. A folder's hidden files are left out."""
         paths = [PurePosixPath(file.filename or "") for file in form.files]
         names = {path.name for path in paths}
-        ids: list[str] = []
+        sent = Sent(form.collection or None, form.kind or None, graph.settings.neo4j_uri)
+        delivery = Delivery(graph.settings, sent)
         try:
             for file, path in zip(form.files, paths, strict=True):
                 if not any(is_litter(part, names) for part in path.parts[1:] if part != ".."):
-                    ids.append(uploads.keep(graph.settings, file.filename or "", file.stream))
+                    delivery.add(file.filename or "", file.stream)
         finally:  # what has been kept is read, even if a later file is refused
-            if ids:
-                job = partial(
-                    graph.ingest, *ids, collection=form.collection or None, kind=form.kind or None
-                )
-                ingest.submit(lambda progress: job(progress=progress), len(ids))
-        return Files(files=ids)
+            if sent.ids:
+                delivery.seal()
+                ingest.receive(delivery)
+        return Files(files=sent.ids)
 
     @routes.action("/documents/retry", "Documents")
     def retry(body: Retry) -> Ingest:
