@@ -297,6 +297,19 @@ def test_a_table_that_is_renamed_and_edited_is_known_by_its_rows(graph):
     assert drugs(graph) == drugs(graph, collection="指南") == {"别嘌醇": 1, "沙丁胺醇": 1}
 
 
+def test_deliveries_that_share_a_little_are_no_move(graph):
+    for month in (1, 2):
+        pages = [f"{GOUT}第{month}批第{number}篇。" for number in range(2)]
+        for name, text in enumerate([ASTHMA, *pages]):
+            save(f"{month}/{name}.md", text)
+        rows = (f"{number},痛风,第{month}批第{number}行。,风湿科" for number in (3, 4))
+        save(f"{month}.csv", table(ROWS[0], *rows))
+        graph.ingest(str(month), f"{month}.csv")
+        shutil.rmtree(str(month))
+        Path(f"{month}.csv").unlink()
+    assert len(list(graph.cypher("MATCH (d:Document) WHERE d.text CONTAINS '批' RETURN d.id"))) == 8
+
+
 def test_sync_removes_what_is_gone_and_asks_when_that_is_most(graph):
     for name, text in {"a": GOUT, "b": ASTHMA, "c": GOUT_EDITED}.items():
         save(f"share/{name}.md", text)
