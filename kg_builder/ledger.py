@@ -23,6 +23,7 @@ from kg_builder.outages import patiently
 
 READ, WRITE = "read", "write"
 READ_AHEAD = 256  # tasks that may wait for the later stages before reading pauses
+_HEAD_START = 4  # ranks that are read all the same, or a new job would wait for a long table
 
 _JOBS, _LEASES, _AHEAD, _WORKERS = "kg:jobs", "kg:leases", "kg:ahead", "kg:workers"
 _KEPT_SECONDS = 7 * 24 * 3600  # an ended job's counts
@@ -191,8 +192,8 @@ class Ledger:
                 return False
             pipe.multi()
             _delete(pipe, stored)
-            for entry in outcome.successors:
-                _add(pipe, task, entry, task.share / len(outcome.successors))
+            for rank, entry in enumerate(outcome.successors, task.rank):
+                _add(pipe, replace(task, rank=rank), entry, task.share / len(outcome.successors))
             done = 0 if outcome.successors else task.share
             for name, count in {**outcome.counts, "files_worked": done}.items():
                 pipe.hincrbyfloat(_job(task.job), name, count)
@@ -313,8 +314,10 @@ class Ledger:
 
     def _available(self, lane: str) -> int:
         waiting = int(self._redis.zcard(_lane(lane)))
-        room = READ_AHEAD - self._redis.scard(_AHEAD) if lane == READ else waiting
-        return max(0, min(waiting, int(room)))
+        if lane != READ or not waiting:
+            return waiting
+        first = self._redis.zcount(_lane(lane), 0, _HEAD_START)
+        return min(waiting, int(max(first, READ_AHEAD - self._redis.scard(_AHEAD))))
 
     def _task(self, id_: str) -> Task | None:
         stored = self._redis.hget(_task(id_), "task")

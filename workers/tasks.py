@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from extractors.errors import ExtractorError
 from graph import claims
 from graph.errors import GraphError
 from graph.store import Store
@@ -23,6 +22,7 @@ from workers import stages
 from workers.stages import Done
 
 TRIES = 4  # of a document: one with its batch, and the others alone
+_PROBE = "肺炎可以引起发热。"
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ class Worker:
 
     def serve(self, lane: str) -> None:
         self._ledger.patience = outages.PATIENCE
-        if stage(lane) == EXTRACT and not self._has_model():
+        if stage(lane) == EXTRACT and not self._has_model:
             return
         tasks = self._ledger.take(lane, batching.CHARACTERS if stage(lane) == EXTRACT else 0)
         job = self._ledger.job(tasks[0].job) if tasks else None
@@ -60,12 +60,13 @@ class Worker:
             with suppress(GraphError):  # or else the next job's submitter does
                 claims.release(self._store, tasks[0].job)
 
+    @cached_property
     def _has_model(self) -> bool:
-        """If it cannot be loaded the worker stops, or each document would be blamed for that."""
+        """If it does not load and run the worker stops, or each document would be blamed."""
         try:
-            return bool(self._pipeline.extractor)
-        except ExtractorError as error:
-            logger.critical("%s", error)
+            return bool(self._pipeline.extractor.extract([_PROBE]))
+        except Exception as error:  # CUDA's and the tokenizer's have no narrower base
+            logger.critical("stopping, since the model does not run: %s", error)
             os.kill(os.getppid(), signal.SIGTERM)
             return False
 

@@ -31,3 +31,21 @@ def test_small_tasks_fill_a_batch_and_a_suspect_comes_alone(broker):
             ledger.extend(replace(own, rank=rank), Entry("gpu", b"-", 40, tries), 1, {"files": 6})
         taken = [[task.rank for task in ledger.take("gpu", 100)] for _ in range(5)]
         assert taken == [[1, 2, 3], [4], [5], [6], []]
+
+
+def test_a_small_job_passes_a_long_table_which_is_read_no_further(broker, monkeypatch):
+    monkeypatch.setattr("kg_builder.ledger.READ_AHEAD", 10)
+    with closing(Ledger(broker["KG_BROKER_URL"])) as ledger:
+
+        def queue(job, files):
+            own = ledger.open(job, "{}", lease=60)
+            for rank in range(1, files + 1):
+                ledger.extend(replace(own, rank=rank), Entry(READ, b"-"), 1, {"files": files})
+
+        queue("large", 8)
+        ledger.finish(*ledger.take(READ), Outcome([Entry("model", b"rows")] * 50))
+        assert [len(ledger.take(READ)) for _ in range(4)] == [1, 1, 1, 0]
+        queue("small", 1)
+        (task,) = ledger.take(READ)
+        ledger.finish(task, Outcome([Entry("model", b"page")]))
+        assert "small" in [ledger.take("model")[0].job for _ in range(2)]
