@@ -15,7 +15,7 @@ from graph.store import Store
 from kg_builder import batching, outages
 from kg_builder.broker import FAILURES, TERMS, Broker, Sent, Terms, Work, stage
 from kg_builder.errors import KgError
-from kg_builder.ledger import READ, WRITE, Job, Outcome, Task
+from kg_builder.ledger import READ, WRITE, Job, Ledger, Outcome, Task
 from kg_builder.pipeline import Pipeline
 from kg_builder.reports import COUNTS, Report
 from kg_builder.settings import Settings
@@ -171,6 +171,12 @@ def overview(settings: Settings) -> tuple[list[Job], list[Queue]]:
         lanes = {TERMS.validate_json(job.terms).extract_lane for job in running}
         queues = _queues(broker, *sorted(lanes or [broker.extract_lane(Pipeline(settings))]))
     return [job for job in jobs if not job.running][-1:] + running, queues
+
+
+def lost(settings: Settings, claiming: Iterable[str]) -> list[str]:
+    """Of the jobs that still have claims in the graph, those that Redis does not know."""
+    with closing(Ledger(settings.queue_url)) as ledger:
+        return sorted(job for job in claiming if not ledger.job(job))
 
 
 def cancel(settings: Settings, store: Store, id_: str | None = None) -> str:

@@ -1,5 +1,6 @@
 """Taking documents out: those of files that the user names, and those whose files are gone."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from contextlib import closing
 
@@ -30,8 +31,11 @@ def vanished(settings: Settings, store: Store, path: StrPath, confirm: Confirm) 
     """The files at or under the path that are gone. Most of them needs the user's word."""
     files = _files_at(settings, store, path)
     gone = set(filter(is_gone, files))
-    loss = f"{len(gone):,} of the {len(files):,} files that the graph has from {path} are gone"
-    if len(gone) > len(files) / 2 and not confirm(loss):
+    lost, held, unit = len(gone), len(files), "files"
+    if lost <= held / 2:  # one table or archive may hold more than all the others
+        lost, held, unit = sum(files[file] for file in gone), files.total(), "documents"
+    loss = f"{lost:,} of the {held:,} {unit} that the graph has from {path} are gone"
+    if lost > held / 2 and not confirm(loss):
         raise KgError(f"{loss}, as with an unmounted share; nothing changed. --yes removes them")
     return gone
 
@@ -52,14 +56,16 @@ def forget(settings: Settings, store: Store, runner: Runner, files: Collection[s
     return count
 
 
-def _files_at(settings: Settings, store: Store, path: StrPath) -> set[str]:
-    """Those stored or queued from a file or folder, and the files elsewhere that it links to."""
+def _files_at(settings: Settings, store: Store, path: StrPath) -> Counter[str]:
+    """Those stored or queued from a file or folder, and the files elsewhere that it links to.
+
+    Each with the number of its sources.
+    """
     root = id_of(path)
-    listed = [] if uploads.is_upload(path) else list(map(file_id, find_files(as_path(path))))
-    found = {source.file for source in sources.under(store, root)}
-    if settings.neo4j_uri:
-        found |= {claim.file for claim in claims.under(store, root)}
-    for linked in slices([file for file in listed if not file.startswith(root + "/")]):
-        found |= {source.file for source in sources.having(store, "file", linked)}
-        found |= {claim.file for claim in claims.on(store, linked)} if settings.neo4j_uri else set()
-    return found
+    listed = set() if uploads.is_upload(path) else set(map(file_id, find_files(as_path(path))))
+    stored = sources.under(store, root)
+    queued = claims.under(store, root) if settings.neo4j_uri else []
+    for linked in slices([file for file in listed if not f"{file}/".startswith(f"{root}/")]):
+        stored += sources.having(store, "file", linked)
+        queued += claims.on(store, linked) if settings.neo4j_uri else []
+    return Counter(source.file for source in stored) | Counter({claim.file for claim in queued})

@@ -19,15 +19,19 @@ if TYPE_CHECKING:
 @json_option
 def status(as_json: bool) -> None:
     """Count what the graph holds, show the jobs, and say what failed."""
+    from graph import claims
+
     with read_only_graph() as graph:
         counts, failures = graph.counts(), graph.failures()
+        # Before the jobs, so that one which begins between the two is not taken for lost.
+        claiming = claims.jobs(graph.store) if graph.settings.neo4j_uri else set()
     row, work, notes = asdict(counts), {}, []
     notes += [f"{source.id}: {source.error}" for source in failures]
     if counts.failed > len(failures):
         notes.append(f"… and {counts.failed - len(failures)} more.")
     try:
         if graph.settings.broker_url:
-            work = _work(graph.settings, notes)
+            work = _work(graph.settings, claiming, notes)
     finally:  # the counts are of use even while Redis is away
         print_rows([row | work], as_json, list(row))
         for name in () if as_json else ("jobs", "queues"):
@@ -41,12 +45,15 @@ def status(as_json: bool) -> None:
 _SHOWN = {"jobs": ("job", "state", "files", "files_done", "failed", "pace", "paths"), "queues": ()}
 
 
-def _work(settings: "Settings", notes: list[str]) -> dict[str, Any]:
-    from kg_builder.jobs import advice_on, overview
+def _work(settings: "Settings", claiming: set[str], notes: list[str]) -> dict[str, Any]:
+    from kg_builder.jobs import advice_on, lost, overview
 
     jobs, queues = overview(settings)
     running = [job for job in jobs if job.running]
     notes += [f"job {job.id} is incomplete: {job.error}" for job in jobs if job.error]
+    notes += [
+        f"Redis has lost job {job}; ingest its paths again" for job in lost(settings, claiming)
+    ]
     if running and (advice := advice_on(queues)):
         notes.append(advice)
     return {

@@ -32,7 +32,8 @@ class _Display:
         self._told = 0
 
     def update(self, report: Report) -> None:
-        done, speed = report.files_done, pace(report.rate, report.seconds_left)
+        done, documents = report.files_done, report.ingested + report.unchanged
+        speed = f"{documents:,} documents, {pace(report.rate, report.seconds_left)}"
         self._bar.update(self._task, total=report.files, completed=done, pace=speed)
         self._bar.start()  # not before, or it would draw over the question that --sync asks
         if self._bar.disable and time.monotonic() > self._next_line:

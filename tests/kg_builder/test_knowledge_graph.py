@@ -327,6 +327,15 @@ def test_sync_removes_what_is_gone_and_asks_when_that_is_most(graph):
     assert (report.removed, report.failed, drugs(graph)) == (2, 0, {})
 
 
+def test_sync_asks_when_one_table_held_most_documents(graph):
+    save("share/a.md", ASTHMA)
+    save("share/t.csv", table(*ROWS))
+    graph.ingest("share")
+    Path("share/t.csv").unlink()
+    with pytest.raises(KgError, match=r"2 of the 3 documents .* nothing changed"):
+        graph.ingest("share", sync=True)
+
+
 def test_retry_reads_a_table_with_the_columns_that_it_was_given(graph):
     save("good.md", ASTHMA)
     save("t.csv", "甲,乙\n1,痛风可以用秋水仙碱治疗。\n2,Only English words stand in this row.\n")
