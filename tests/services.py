@@ -30,7 +30,12 @@ POM = f"""<project>
   </dependency></dependencies>
 </project>"""
 
-BRIEF_JAVA = ["-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+QUICK_START = [
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:-BytecodeVerificationRemote",
+]
+BRIEF_JAVA = ["-Xms512m", "-Xmx1g", "-XX:+UseSerialGC", *QUICK_START]
 NEO4J_CONF = """
 server.bolt.enabled=true
 server.bolt.listen_address=127.0.0.1:{port}
@@ -59,7 +64,7 @@ def free_port():
 
 
 @contextmanager
-def running(command, is_ready, seconds=180, **options):
+def running(command, is_ready, seconds=180, stop=signal.SIGTERM, **options):
     """Runs a server until the block ends. `is_ready` raises for as long as it is not."""
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(command, stdout=log, stderr=log, **options)
@@ -77,7 +82,7 @@ def running(command, is_ready, seconds=180, **options):
                     time.sleep(0.2)
             yield process
         finally:
-            process.terminate()
+            process.send_signal(stop)
             try:
                 process.wait(30)
             except subprocess.TimeoutExpired:
@@ -142,6 +147,7 @@ def neo4j_server(home=None, brief=True):
                 session.run("RETURN 1" if has_password else change, password=password).consume()
             secret.write_text(password)
 
+    stop = signal.SIGTERM if home else signal.SIGKILL  # a clean end takes seconds
     with ExitStack() as stack:
         home = home or stack.enter_context(tempfile.TemporaryDirectory())
         secret = Path(home, "password")
@@ -152,7 +158,7 @@ def neo4j_server(home=None, brief=True):
         java = BRIEF_JAVA if brief else ["-Xms2g", "-Xmx2g", "-XX:+UseParallelGC"]
         command = neo4j_command(home, java)
         settings = {"KG_NEO4J_URI": uri, "KG_NEO4J_USER": "neo4j", "KG_NEO4J_PASSWORD": password}
-        yield Service(settings, lambda: running(command, is_ready), stack)
+        yield Service(settings, lambda: running(command, is_ready, stop=stop), stack)
 
 
 @contextmanager

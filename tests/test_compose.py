@@ -130,7 +130,8 @@ def test_the_services_work_together(tmp_path):
 
     with ExitStack() as stack:
         stack.enter_context(started(queue, [*queue["command"], "--bind", "127.0.0.1"]))
-        stack.enter_context(started(database, neo4j_command(database, home, ports)))
+        server = stack.enter_context(started(database, neo4j_command(database, home, ports)))
+        stack.callback(server.kill)  # a clean end takes seconds
         with neo4j.GraphDatabase.driver(uri, auth=(user, "neo4j")) as driver:
             change = "ALTER CURRENT USER SET PASSWORD FROM 'neo4j' TO $password"
             driver.execute_query(change, password=password, database_="system")

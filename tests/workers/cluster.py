@@ -23,7 +23,7 @@ def until(condition, seconds=180):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it did not happen"
-        time.sleep(0.3)
+        time.sleep(0.1)
     return result
 
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from kg_builder import batching, jobs
+from kg_builder import batching, jobs, outages
 from kg_builder.knowledge_graph import KnowledgeGraph
 from kg_builder.settings import Settings
 from tests.workers import cluster
@@ -28,7 +28,9 @@ def settings(empty_neo4j, broker, monkeypatch):
     chosen = {**empty_neo4j, **broker}
     for name, value in chosen.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr(jobs, "LEASE_SECONDS", 3)
+    monkeypatch.setattr(jobs, "LEASE_SECONDS", 2)
+    monkeypatch.setattr(jobs, "_POLL_SECONDS", 0.1)
+    monkeypatch.setattr(outages, "_LONGEST_PAUSE", 0.25)
     monkeypatch.setattr(batching, "CHARACTERS", 1000)
     return chosen
 

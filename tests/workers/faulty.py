@@ -32,14 +32,15 @@ def sabotage(owner, name, stage, folder, text_of):
 
 def main(folder, *options):
     from graph import writing
-    from kg_builder import cli
+    from kg_builder import cli, outages
     from kg_builder.pipeline import Pipeline
-    from workers import stages
+    from workers import app, stages
 
     def text(documents):
         return "".join(document.text for document in documents)
 
     folder = Path(folder)
+    app._ROUND_SECONDS, outages._LONGEST_PAUSE = 0.2, 0.25
     sabotage(stages, "read_bytes", "read", folder, lambda _, data, *more: data.decode())
     sabotage(Pipeline, "extract", "extract", folder, lambda _, documents: text(documents))
     sabotage(writing, "write", "write", folder, lambda _, __, documents, *more: text(documents))

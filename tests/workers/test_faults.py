@@ -85,7 +85,8 @@ def test_no_reason_stays_in_redis_with_nobody_watching(graph, worker, queue):
     assert "甲" in graph.failures()[0].error
 
 
-def test_poison_fails_alone_and_a_retry_takes_it_up(graph, worker, pages, undisturbed):
+def test_poison_fails_alone_and_is_retried(graph, worker, pages, undisturbed, monkeypatch):
+    monkeypatch.setattr(jobs, "LEASE_SECONDS", 1)  # each try waits one out
     for stage, poison in POISONS.items():
         (pages / f"痛风-{stage}.md").write_text(f"{GOUT}{poison}有毒。", "utf-8")
     report = graph.ingest(pages)
@@ -202,8 +203,8 @@ def test_a_whole_worker_is_killed(graph, worker, settings, pages, undisturbed, t
         worker.holding("extract"),
     ):
         until(lambda: jobs.overview(graph.settings)[1][1].workers == 2)
-        for page in pages.iterdir():  # a job each, so that there is work for every process
-            graph.ingest(page, wait=False)
+        for start in range(5):  # a batch has one job's documents, so each process gets some
+            graph.ingest(*sorted(pages.iterdir())[start::5], wait=False)
         until(waiting)
         doomed.kill()
     ended(graph)

@@ -1,6 +1,7 @@
 """Jobs as an operator meets them, on real Redis and Neo4j. Each test starts its own workers."""
 
 import json
+import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -10,6 +11,7 @@ import pytest
 import redis
 from click.testing import CliRunner
 
+from extractors import BUNDLED_MODEL
 from graph import claims
 from kg_builder import batching, jobs
 from kg_builder.cli import main
@@ -60,6 +62,14 @@ def test_no_wait_status_and_cancel_without_a_worker(graph, pages, broker, caplog
     assert "no job is running" in kg("cancel").stderr
 
 
+def test_status_tells_of_a_job_that_redis_has_lost(graph, pages, broker):
+    job = graph.ingest(pages, wait=False).job
+    assert "lost" not in kg("status").stderr
+    with redis.Redis.from_url(broker["KG_BROKER_URL"]) as client:
+        client.flushdb()
+    assert f"Redis has lost job {job}" in kg("status").stderr
+
+
 def test_the_submitter_holds_back_and_ctrl_c_cancels(graph, pages, monkeypatch, caplog):
     monkeypatch.setattr(jobs, "BACKLOG_BYTES", 1)
     monkeypatch.setattr(jobs, "_WARNING_SECONDS", 1)
@@ -98,7 +108,7 @@ def test_what_a_killed_submitter_has_queued_is_written(graph, settings, pages, t
     script = """import os, sys
 from kg_builder import batching, jobs
 from kg_builder.knowledge_graph import KnowledgeGraph
-jobs.LEASE_SECONDS, jobs.BACKLOG_BYTES, batching.CHARACTERS = 3, 1, 1
+jobs.LEASE_SECONDS, jobs.BACKLOG_BYTES, batching.CHARACTERS = 2, 1, 1
 KnowledgeGraph().ingest(sys.argv[1], progress=lambda report: report.ingested and os._exit(9))"""
     with cluster.worker(tmp_path / "w", settings):
         command = [sys.executable, "-c", script, pages]
@@ -109,11 +119,13 @@ KnowledgeGraph().ingest(sys.argv[1], progress=lambda report: report.ingested and
         assert graph.ingest(pages).ingested == 15 - job.counts["ingested"] > 0
 
 
-def test_a_worker_without_its_device_stops_and_blames_no_document(graph, settings, pages, tmp_path):
+def test_a_worker_with_a_damaged_model_stops_and_blames_nothing(graph, settings, pages, tmp_path):
+    model = shutil.copytree(BUNDLED_MODEL, tmp_path / "model")
+    (model / "tokenizer.json").write_text("{")
     graph.ingest(pages, wait=False)
-    with cluster.worker(tmp_path / "w", settings | {"KG_DEVICE": "cuda:99"}) as worker:
+    with cluster.worker(tmp_path / "w", settings | {"KG_MODEL": str(model)}) as worker:
         worker.process.wait(180)
-        assert "device cuda:99 needs such a GPU" in worker.log
+        assert "the model does not run" in worker.log
     assert (row("status")["queued"], graph.counts().failed) == (15, 0)
 
 
@@ -148,11 +160,12 @@ def test_four_workers_write_the_same_hubs(graph, settings, tmp_path, monkeypatch
     assert sum(fact.support for fact in graph.facts() if fact.object == "发热") >= 40
 
 
-def test_services_run_a_command_against_fresh_servers(neo4j_server, broker, pytestconfig):
+def test_a_command_runs_against_fresh_servers(neo4j_server, broker, pytestconfig, monkeypatch):
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", " ".join(services.QUICK_START))
     script = """import sys
-from kg_builder.jobs import overview
-from kg_builder.knowledge_graph import KnowledgeGraph
-with KnowledgeGraph() as graph:
-    sys.exit(7 + graph.counts().documents + len(overview(graph.settings)[0]))"""
+from kg_builder.ledger import Ledger
+from kg_builder.settings import Settings, open_store
+nodes = list(open_store(Settings(), read_only=True).read("MATCH (n) RETURN n", {}))
+sys.exit(7 + len(nodes) + len(Ledger(Settings().queue_url).jobs()))"""
     command = [sys.executable, "-m", "tests.services", "--", sys.executable, "-c", script]
     assert subprocess.run(command, cwd=pytestconfig.rootpath).returncode == 7
