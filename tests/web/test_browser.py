@@ -150,6 +150,14 @@ def test_from_an_upload_to_a_download(browser):
         assert ("药物治疗", "秋水仙碱") in [(fact["predicate"], fact["object"]) for fact in facts]
 
 
+def test_files_keep_the_options_that_they_were_dropped_with(browser):
+    with visit(browser, "documents") as page:
+        page.locator("[name=kind]").select_option("record")
+        change = 'document.querySelector("[name=kind]").value = "reference"'
+        page.evaluate(f"(file) => {{ ({DROP})(file); {change} }}", ["a.md", "痛风可用秋水仙碱。"])
+        expect(page.locator(".sources .tag.possible")).to_be_visible()
+
+
 @pytest.mark.usefixtures("store_settings")
 def test_a_query_as_a_table_a_graph_and_files(browser):
     with KnowledgeGraph() as graph:

@@ -41,7 +41,7 @@ function refuse(name, cause) {
   refusals.append(item);
 }
 
-async function send(files) {
+async function send(files, options) {
   const fits = ({ file }) => file.size <= Number(form.dataset.mostBytes);
   for (const each of files) if (!fits(each)) refuse(each.name, form.dataset.tooLarge);
   let sent = 0;
@@ -49,7 +49,7 @@ async function send(files) {
   for (const batch of batches(files.filter(fits))) {
     sending.querySelector("output").value = `${sent} / ${files.length}`;
     const body = new FormData();
-    for (const name of ["collection", "kind"]) body.append(name, form.elements[name].value);
+    for (const [name, value] of options) body.append(name, value);
     for (const { file, name } of batch) body.append("files", file, name);
     const response = await fetch(form.action, { method: "POST", body }).catch(() => null);
     if (!response?.ok) {
@@ -62,8 +62,9 @@ async function send(files) {
   sending.hidden = true;
 }
 
-function enqueue(files) {
-  queue = queue.then(() => send(files));
+// The options are those at the drop: the user may set others for the next files while these wait.
+function enqueue(files, options = new FormData(form)) {
+  queue = queue.then(() => send(files, options));
 }
 
 for (const input of form.querySelectorAll("[type=file]")) {
@@ -89,12 +90,12 @@ document.addEventListener("drop", async (event) => {
   // The items are gone after the first await.
   const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
   const dropped = items.map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
-  const files = [];
+  const [files, options] = [[], new FormData(form)];
   for (const [entry, file] of dropped) {
     if (entry) for await (const each of walk(entry)) files.push(each);
     else files.push({ file, name: file.name });
   }
-  enqueue(files);
+  enqueue(files, options);
 });
 
 form.addEventListener("submit", (event) => event.preventDefault());
