@@ -82,13 +82,13 @@ def _require_token(app: APIFlask, token: SecretStr) -> None:
     app.config.update(SESSION_COOKIE_NAME="kg_session", SESSION_COOKIE_SAMESITE="Lax")
     app.security_schemes = {"token": {"type": "http", "scheme": "bearer"}}
 
-    def matches(given: str) -> bool:
-        return hmac.compare_digest(given.encode(), token.get_secret_value().encode())
+    def matches(given: bytes) -> bool:
+        return hmac.compare_digest(given, token.get_secret_value().encode())
 
     @app.before_request
     def check() -> None:
         # Not request.authorization, which takes a token with = in it for parameters.
-        bearer = request.headers.get("Authorization", "").partition(" ")[2]
+        bearer = request.headers.get("Authorization", "").partition(" ")[2].encode("latin-1")
         if not (request.endpoint in _OPEN or session.get("signed_in") or matches(bearer)):
             challenge = {"WWW-Authenticate": "Bearer"}
             abort(401, "Send the header `Authorization: Bearer <KG_TOKEN>`.", headers=challenge)
@@ -97,7 +97,7 @@ def _require_token(app: APIFlask, token: SecretStr) -> None:
     @app.input(SignIn, location="form", arg_name="form")
     @app.doc(hide=True)
     def sign_in(form: SignIn) -> ResponseReturnValue:
-        if not matches(form.token):
+        if not matches(form.token.encode()):
             return render_template("sign_in.html", next=form.next, refused=True), 401
         session["signed_in"] = True
         return redirect(form.next, 303)

@@ -83,6 +83,12 @@ def test_all_but_the_health_check_needs_the_token(public):
         assert public.get(url, headers={"Authorization": f"Bearer {TOKEN}"}).status_code == 200
 
 
+def test_a_token_may_be_chinese():
+    with KnowledgeGraph(load_settings(token="口令"), read_only=True) as graph:
+        as_wsgi_has_it = {"HTTP_AUTHORIZATION": "Bearer 口令".encode().decode("latin-1")}
+        assert site(graph, False).get("/api/", environ_overrides=as_wsgi_has_it).status_code == 200
+
+
 def test_a_browser_signs_in_and_returns_to_its_page(public):
     form = LexborHTMLParser(public.get("/search?q=痛风").text)
     fields = {"next": form.css_first("[name=next]").attributes["value"]}
