@@ -15,6 +15,7 @@ from graph.store import Row
 from kg_builder.cypher import Sandbox
 from kg_builder.documents import Columns, Kind
 from kg_builder.errors import KgError
+from kg_builder.names import SYMMETRIC
 from kg_builder.reports import Report
 from kg_builder.review import Review
 from kg_builder.search.explorer import Explorer, check_page
@@ -175,15 +176,15 @@ class KnowledgeGraph:
         """By its id, its name, a synonym, or an alias or code that no other entity has."""
         return self.explorer.entity(name)
 
-    def neighbourhood(self, entity: Entity, limit: int = 50) -> tuple[list[Fact], int]:
-        """An entity's best-supported facts, and how many it has in all."""
-        found = self.explorer.neighbourhood(entity, limit)
-        return list(found.facts), found.total
-
     def evidence(
-        self, subject_id: str, predicate: str, object_id: str, limit: int = 50
+        self, subject: str, predicate: str, object: str, limit: int = 50
     ) -> list[Evidence]:
-        return queries.evidence(self.store, subject_id, predicate, object_id, limit)
+        """Up to `limit` statements that affirm a fact, then as many that do not."""
+        ids = [entity.id for name in (subject, object) if (entity := self.entity(name))]
+        if len(ids) < 2:
+            return []
+        first, second = sorted(ids) if predicate in SYMMETRIC else ids
+        return queries.evidence(self.store, first, predicate, second, limit)
 
     def document(self, id: str, start: int = 0, end: int | None = None) -> documents.Excerpt | None:
         """Its text from `start` to `end`, with the statements there."""

@@ -14,6 +14,7 @@ from graph.errors import GraphError, InUseError
 from graph.guard import Checked
 
 _BUFFER_POOL = 1 << 30
+_INTERNAL = {"_ID", "_LABEL", "_SRC", "_DST"}
 _PLACE = re.compile(r"\(line: (\d+), offset: (\d+)\)")
 _UNKNOWN = re.compile(r"(?:Variable|Table|function|Cannot find property) (\S+) ")
 
@@ -70,7 +71,8 @@ def _recognise(value: Any) -> Any:
     if value["_ID"] is None:
         return None
     ends = (str(value["_SRC"]), str(value["_DST"])) if "_SRC" in value else None
-    return Element(str(value["_ID"]), [value["_LABEL"]], value, ends)
+    own = {name: item for name, item in value.items() if name not in _INTERNAL}
+    return Element(str(value["_ID"]), [value["_LABEL"]], own, ends)
 
 
 def _explained(message: str, query: Checked) -> Exception:

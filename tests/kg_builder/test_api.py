@@ -67,3 +67,12 @@ def test_facts_and_results_become_frames_and_graphs(monkeypatch):
             assert network.edges["痛风", "秋水仙碱", "药物治疗"]["confidence"] == 0.9
         with pytest.raises(ValueError, match="hold no nodes"):
             to_networkx(graph.cypher("RETURN 1"))
+
+
+def test_evidence_takes_names_and_a_node_shows_nothing_of_the_drivers():
+    with connect() as graph:
+        found = filled(graph).evidence("痛风", "药物治疗", "秋水仙碱")
+        assert graph.evidence("痛風", "药物治疗", "秋水仙鹼") == found != []
+        assert graph.evidence("痛风", "药物治疗", "没有") == []
+        rows = graph.cypher("MATCH (n) RETURN n").rows
+        assert [key for row in rows for key in row["n"] if key.startswith("_")] == []
