@@ -185,6 +185,20 @@ def test_a_fact_is_rejected_on_its_page_and_that_is_undone(client):
     assert objects(page(client, "/search", q="痛风")) == ["秋水仙碱", "痛风石"]
 
 
+def test_a_verdict_can_be_undone_on_its_page_after_a_merge(client, graph):
+    graph.review.reject("痛风", "临床表现", "痛风石")
+    graph.review.merge("痛风石", into="发热")
+    html = page(client, "/fact", subject="痛风", predicate="临床表现", object="发热")
+    press(client, html, "Undo")
+    assert [decision.action for decision in graph.review.decisions()] == ["merge"]
+
+
+def test_denials_come_with_a_caution(client):
+    assert not page(client, "/search", q="痛风").css(".caution")
+    assert page(client, "/search", q="痛风不能吃什么药").css(".caution")
+    assert page(client, "/entity", name="痛风").css("#denied .caution")
+
+
 def test_a_suggested_merge_keeps_the_name_that_is_chosen(client, graph):
     text = "痛风又称历节风。"
     add(

@@ -3,6 +3,7 @@
 from apiflask import abort
 from pydantic import BaseModel, Field
 
+from graph import queries
 from graph.model import Decision, Entity, Evidence, Fact
 from graph.similarity import Similar
 from kg_builder.knowledge_graph import KnowledgeGraph
@@ -47,10 +48,13 @@ def statements(
     if not found:
         abort(404, "No statement joins these entities by this predicate.")
     facts = graph.search(subject=first.id, predicate=predicate, object=second.id)
+    curation = queries.curation(graph.store)  # a verdict follows its entities through a merge
     verdicts = (
         each
-        for each in reversed(graph.review.decisions())
-        if (each.subject_id, each.predicate, each.object_id) == (first.id, predicate, second.id)
+        for each in reversed(curation.decisions)
+        if each.predicate == predicate
+        and curation.fact(each.subject_id, predicate, each.object_id, each.symmetric)
+        == curation.fact(first.id, predicate, second.id, each.symmetric)
     )
     supporting = [e for e in found if e.assertion == "affirmed"]
     against = found[len(supporting) :]
