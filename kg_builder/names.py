@@ -42,7 +42,7 @@ _MARKER = re.compile(f"(?<![a-z])(?:{'|'.join(WORDS['signs']['markers'])})$")
 _UNSIGNED = tuple(WORDS["signs"]["unless_before"])
 _CONTEXT = 16  # characters on either side that decide what a numeral or a hyphen is
 
-_EDGES = " ,，.。;；:：、!！?？*#|·•_"
+_EDGES = " ,，.。;；:：、!！?？*#|·•_/"
 _WRAPPED = re.compile(
     r"(?:[-—–]+(?!\d) ?)?[\"'“‘《「『【]?([^\"“”‘《》「」『』【】]*?)[\"'”’》」』】]?"
 )
@@ -84,7 +84,7 @@ def spelling(text: str) -> str:
     text = re.sub("(?=[Ⅰ-ⅿ])(?<=[A-Za-z])", " ", fold(text))
     text = unicodedata.normalize("NFKC", text).casefold().translate(_DASHES)
     text = _NUMERAL.sub(_arabic, " ".join(text.split()))
-    text = _PUNCTUATION.sub(_meaningful, text)
+    text = _PUNCTUATION.sub(_meaningful, text).strip("/")
     return _HAN_NUMERAL.sub(lambda digit: str(_HAN_DIGITS.index(digit[0]) + 1), text)
 
 

@@ -18,6 +18,7 @@ SYNONYMS = [line.split("\t") for line in LINES if line and not line.startswith("
         ("2型糖尿病", "Ⅱ型糖尿病", "II 型糖尿病", "２型糖尿病", "二型糖尿病", "第二型糖尿病"),
         ("凝血因子Ⅴ", "凝血因子V", "凝血因子 v"),
         ("血管紧张素Ⅱ", "血管紧张素II"),
+        ("小淋巴细胞淋巴瘤", "/小淋巴细胞淋巴瘤"),
         ("NYHAⅣ级", "NYHA IV级", "NYHA 4级"),
         ("ⅢA期", "IIIa期", "3a期"),
         ("I-II期", "Ⅰ～Ⅱ期", "1-2期"),
