@@ -6,9 +6,8 @@ from extractors.training.recipe import Recipe
 
 
 def card(recipe: Recipe, config: ModelConfig, held_out: Score | None) -> str:
-    files = [s.path for own in (recipe, *recipe.students) for s in own.data]
-    files += [documents.path for student in recipe.students for documents in student.documents]
-    sources = ", ".join(dict.fromkeys(f"`{file.name}`" for file in files))
+    read = [*recipe.data, *(s for own in recipe.students for s in (*own.data, *own.documents))]
+    sources = ", ".join(dict.fromkeys(f"`{source.path.name}`" for source in read))
     shape = f"{config.encoder.get('num_hidden_layers')} layers"
     if recipe.students:
         student = recipe.students[-1]
