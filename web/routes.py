@@ -12,11 +12,12 @@ from pydantic import BaseModel, Field, StringConstraints, create_model, model_va
 from graph.exporting import MEDIA_TYPES
 from graph.model import Entity
 from kg_builder.knowledge_graph import KnowledgeGraph
+from kg_builder.search.understanding import LONGEST_TEXT
 from web.access import OwnUrl
 
 # Names go in the query, not in the path, because they may hold any character.
-Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
-Name = Annotated[str, StringConstraints(min_length=1, max_length=1000)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=LONGEST_TEXT)]
+Name = Annotated[str, StringConstraints(min_length=1, max_length=LONGEST_TEXT)]
 Page = Annotated[int, Field(ge=1, le=100_000)]
 Confidence = Annotated[float, Field(ge=0, le=1)]
 

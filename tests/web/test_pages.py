@@ -293,7 +293,8 @@ def test_bad_parameters_are_refused_and_strange_ones_answered(client):
         "/search?page=0": 422,
         "/search?page=" + "9" * 30: 422,
         "/search?limit=many": 422,
-        "/search?q=" + "长" * 201: 422,
+        "/search?q=" + "长" * 1001: 422,
+        "/search?subject=" + "长" * 500: 200,  # as an imported name may be
         "/search?q=" + "词+" * 13: 400,
         "/entity": 422,
         "/fact?subject=痛风": 422,
