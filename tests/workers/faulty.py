@@ -40,7 +40,7 @@ def main(folder, *options):
         return "".join(document.text for document in documents)
 
     folder = Path(folder)
-    app._ROUND_SECONDS, outages._LONGEST_PAUSE = 0.2, 0.25
+    app._ROUND_SECONDS, outages._LONGEST_PAUSE = 0.2, 1.0
     sabotage(stages, "read_bytes", "read", folder, lambda _, data, *more: data.decode())
     sabotage(Pipeline, "extract", "extract", folder, lambda _, documents: text(documents))
     sabotage(writing, "write", "write", folder, lambda _, __, documents, *more: text(documents))
