@@ -62,10 +62,18 @@ class Neo4jStore:
             if not (found or read_only):
                 with self._errors():
                     for statement in _SCHEMA:
-                        self._driver.execute_query(statement)  # retries if others do so at once
+                        self._set_up(statement)
         except GraphError:
             self.close()
             raise
+
+    def _set_up(self, statement: str) -> None:
+        """Of processes that start at once, `IF NOT EXISTS` can let several through."""
+        try:
+            self._driver.execute_query(statement)  # it retries after a deadlock
+        except exceptions.ClientError as error:
+            if not (error.code or "").endswith("AlreadyExists"):
+                raise
 
     def _checked_constraints(self) -> dict[str, str]:
         conflicts = ownership.conflicts(self.read(ownership.CONSTRAINTS, {}))

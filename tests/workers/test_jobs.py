@@ -4,15 +4,18 @@ import json
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
+import neo4j
 import pytest
 import redis
 from click.testing import CliRunner
 
 from extractors import BUNDLED_MODEL
 from graph import claims
+from graph.server import Neo4jStore
 from kg_builder import batching, jobs
 from kg_builder.cli import main
 from kg_builder.knowledge_graph import KnowledgeGraph
@@ -169,3 +172,18 @@ nodes = list(open_store(Settings(), read_only=True).read("MATCH (n) RETURN n", {
 sys.exit(7 + len(nodes) + len(Ledger(Settings().queue_url).jobs()))"""
     command = [sys.executable, "-m", "tests.services", "--", sys.executable, "-c", script]
     assert subprocess.run(command, cwd=pytestconfig.rootpath).returncode == 7
+
+
+def test_services_start_at_once_on_a_new_database(settings):
+    uri, user, password = (settings[f"KG_NEO4J_{name}"] for name in ("URI", "USER", "PASSWORD"))
+    with neo4j.GraphDatabase.driver(uri, auth=(user, password)) as driver:
+
+        def indexes():
+            own = "name STARTS WITH 'kg_' AND owningConstraint IS NULL"
+            return {row["name"] for row in driver.execute_query(f"SHOW INDEXES WHERE {own}")[0]}
+
+        for name in indexes():
+            driver.execute_query(f"DROP INDEX {name}")
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda _: Neo4jStore(uri, user, password).close(), range(4)))
+        assert "kg_claim_job" in indexes()
