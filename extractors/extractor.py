@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,9 +13,9 @@ from extractors.candidates import pair_input, propose
 from extractors.decoding import Logits, decode
 from extractors.errors import ExtractorError
 from extractors.folder import TOKENIZER, ModelConfig
-from extractors.runtime import Runtime, load_runtime
+from extractors.runtime import Runtime, load_runtime, within_memory
 from extractors.tokens import Tokens, batches_by_length, limit_length, pad, round_up, windows
-from extractors.triples import Extraction
+from extractors.triples import Extraction, merge
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,14 @@ class Extractor:
         cls, folder: Path = BUNDLED_MODEL, device: str = "auto", threads: int | None = None
     ) -> "Extractor":
         config = ModelConfig.read(folder)
+        if config.networks:
+            raise ExtractorError(f"{folder} holds a published architecture, not the joint model")
         runtime = load_runtime(folder, config, device, threads)
         return cls(config, limit_length(Tokenizer.from_file(str(folder / TOKENIZER))), runtime)
+
+    @property
+    def runtime_name(self) -> str:
+        return self.runtime.name
 
     def extract(
         self, texts: Sequence[str], min_confidence: float | None = None
@@ -39,12 +44,9 @@ class Extractor:
         """One extraction for each text, of any length. Many texts at once are faster."""
         threshold = self.config.threshold if min_confidence is None else min_confidence
 
+        @within_memory
         def read(batch: Sequence[Tokens]) -> list[Extraction]:
-            with suppress(MemoryError):  # leaving the block frees the failed attempt's tensors
-                return [decode(logits, self.config, threshold) for logits in self.logits(batch)]
-            if len(batch) == 1:
-                raise ExtractorError("too little memory is free to read even one passage")
-            return read(batch[: len(batch) // 2]) + read(batch[len(batch) // 2 :])
+            return [decode(logits, self.config, threshold) for logits in self.logits(batch)]
 
         pieces = [w for text in dict.fromkeys(texts) for w in windows(self.tokenizer, text)]
         order = batches_by_length(
@@ -56,7 +58,7 @@ class Extractor:
             for batch, extractions in zip(batches, pool.map(read, batches), strict=True):
                 for tokens, extraction in zip(batch, extractions, strict=True):
                     found.setdefault(tokens.text, []).append(extraction)
-        return [_merge(found[text]) for text in texts]
+        return [merge(found[text]) for text in texts]
 
     def logits(self, batch: Sequence[Tokens]) -> list[Logits]:
         """One encoder pass; then the pair scorer, on texts with as many names together."""
@@ -74,18 +76,3 @@ class Extractor:
                 n = len(names[row])
                 results[row] = Logits(batch[row], names[row], types[:n], pairs[:n, :n])
         return results
-
-
-def _merge(parts: list[Extraction]) -> Extraction:
-    """What overlapping windows both found is kept once, at its higher confidence."""
-    if len(parts) == 1:
-        return parts[0]
-    mentions = {(m.start, m.end): m for part in parts for m in part.mentions}
-    triples = {
-        (t.subject.start, t.subject.end, t.predicate, t.object.start, t.object.end): t
-        for t in sorted((t for part in parts for t in part.triples), key=lambda t: t.confidence)
-    }
-    return Extraction(
-        tuple(mentions[key] for key in sorted(mentions)),
-        tuple(triples[key] for key in sorted(triples)),
-    )

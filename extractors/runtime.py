@@ -3,14 +3,19 @@
 import ctypes
 import os
 import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from extractors.candidates import PairInput
 from extractors.errors import ExtractorError
 from extractors.folder import ModelConfig
 from extractors.tokens import Flags, Floats, Integers
+
+In = TypeVar("In")
+Out = TypeVar("Out")
 
 
 class Runtime(Protocol):
@@ -24,6 +29,21 @@ class Runtime(Protocol):
 
     def relate(self, hidden: Any, mask: Flags, names: PairInput) -> tuple[Floats, Floats]:
         """Type logits and pair logits."""
+
+
+def within_memory(
+    read: Callable[[Sequence[In]], list[Out]],
+) -> Callable[[Sequence[In]], list[Out]]:
+    """Has a batch that runs out of memory read in halves."""
+
+    def attempt(batch: Sequence[In]) -> list[Out]:
+        with suppress(MemoryError):  # leaving the block frees the failed attempt's tensors
+            return read(batch)
+        if len(batch) == 1:
+            raise ExtractorError("too little memory is free to read even one passage")
+        return attempt(batch[: len(batch) // 2]) + attempt(batch[len(batch) // 2 :])
+
+    return attempt
 
 
 def load_runtime(folder: Path, config: ModelConfig, device: str, threads: int | None) -> Runtime:

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from extractors.cblue import Example
 from extractors.errors import ExtractorError
+from extractors.examples import Example
 from extractors.tokens import Floats
 
 
@@ -27,7 +27,7 @@ class Schema:
             if label.subject_type and label.object_type
         }
         if not signatures:
-            raise ExtractorError("the training data has no spo_list with entity types")
+            raise ExtractorError("the training data has no relations between typed entities")
         return cls(tuple(sorted(signatures)))
 
     @cached_property
@@ -37,6 +37,14 @@ class Schema:
     @cached_property
     def types(self) -> list[str]:
         return sorted({type_ for s, _, o in self.signatures for type_ in (s, o)})
+
+    @cached_property
+    def between(self) -> dict[tuple[str, str], list[str]]:
+        """The predicates of each subject type and object type that have any."""
+        found: dict[tuple[str, str], list[str]] = {}
+        for s, predicate, o in self.signatures:
+            found.setdefault((s, o), []).append(predicate)
+        return found
 
     @cached_property
     def allowed(self) -> Floats:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from extractors.cblue import Example
-from extractors.triples import Extraction
+from extractors.examples import Example
+from extractors.triples import Extraction, Mention, Triple, likeliest
+
+_Key = tuple[str, str, str, tuple[int, ...]]  # subject, predicate, object, offsets
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,21 +33,47 @@ class Score:
     calibration_error: float
 
 
-def compare(examples: Sequence[Example], extractions: Sequence[Extraction]) -> list[Outcome]:
+def compare(
+    examples: Sequence[Example], extractions: Sequence[Extraction], by_offsets: bool = False
+) -> list[Outcome]:
+    """By names, or `by_offsets` where an example has those."""
     outcomes = []
     for example, extraction in zip(examples, extractions, strict=True):
-        text = example.text
-        labels = {(label.subject, label.predicates[0], label.object) for label in example.labels}
-        predicted = {
-            (text[s.start : s.end], triple.predicate, text[o.start : o.end]): triple.confidence
-            for triple in extraction.triples
-            for s, o in [(triple.subject, triple.object)]
-        }
-        outcomes += [
-            Outcome(text, *triple, predicted.get(triple), triple in labels)
-            for triple in sorted(labels | set(predicted))
-        ]
+        text, spans = example.text, example.spans if by_offsets else None
+        labels: set[_Key] = (
+            {_key(text, triple, True) for triple in spans.triples}
+            if spans
+            else {(x.subject, x.predicates[0], x.object, ()) for x in example.labels}
+        )
+        ranked = sorted(extraction.triples, key=lambda triple: triple.confidence)
+        predicted = {_key(text, triple, bool(spans)): triple.confidence for triple in ranked}
+        outcomes += _outcomes(text, labels, predicted)
     return outcomes
+
+
+def compare_entities(
+    examples: Sequence[Example], found: Sequence[Sequence[Mention]]
+) -> list[Outcome]:
+    """Offsets and type both exact, of outermost entities. An outcome's predicate is the type."""
+    outcomes = []
+    for example, mentions in zip(examples, found, strict=True):
+        labels = set(_entities(example.text, example.located().mentions))
+        outcomes += _outcomes(example.text, labels, _entities(example.text, mentions))
+    return outcomes
+
+
+def _entities(text: str, mentions: Sequence[Mention]) -> dict[_Key, float]:
+    return {(m.name(text), m.type, "", (m.start,)): m.confidence for m in likeliest(mentions)}
+
+
+def _key(text: str, triple: Triple, by_offsets: bool) -> _Key:
+    s, o = triple.subject, triple.object
+    return s.name(text), triple.predicate, o.name(text), (s.start, o.start) if by_offsets else ()
+
+
+def _outcomes(text: str, labels: set[_Key], predicted: dict[_Key, float]) -> list[Outcome]:
+    keys = sorted(labels | set(predicted))
+    return [Outcome(text, *key[:3], predicted.get(key), key in labels) for key in keys]
 
 
 def score(outcomes: Sequence[Outcome]) -> Score:

@@ -1,7 +1,7 @@
 """Texts as token ids, with the characters that each token stands for."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,10 +31,21 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.ids)
 
+    @property
+    def real(self) -> Flags:
+        """Whether a token stands for characters, as the special ones do not."""
+        return self.ends > self.starts
+
     def allowed_spans(self) -> Flags:
         """[first token, last token]"""
         width = np.arange(len(self))[None, :] - np.arange(len(self))[:, None]
         return self.opens[:, None] & self.closes[None, :] & (width >= 0) & (width < MAX_SPAN)
+
+
+def is_chinese(texts: Iterable[str]) -> bool:
+    """Whether a tenth of the letters are Han characters."""
+    letters = re.sub(r"[\W\d_]+", "", "".join(texts))
+    return 10 * len(re.sub("[^\u4e00-\u9fff]+", "", letters)) >= len(letters)
 
 
 def limit_length(tokenizer: Tokenizer) -> Tokenizer:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors.torch import load_file
@@ -17,17 +18,33 @@ from extractors.tokens import Flags, Floats, Integers
 
 
 def load_network(folder: Path, config: ModelConfig, attention: str | None = None) -> JointNetwork:
-    """In float32. Each weight brings its own shape, since pruning narrows the layers."""
-    encoder = AutoModel.from_config(
-        AutoConfig.for_model(**config.encoder), attn_implementation=attention
-    )
-    encoder.pooler = None
+    """In float32."""
+    encoder = blank_encoder(config.encoder, attention)
     network = JointNetwork(encoder, encoder.config.hidden_size, config.schema)
-    weights = dequantize(load_file(folder / WEIGHTS))
+    assign(network, dequantize(load_file(folder / WEIGHTS)))
+    return network.eval()
+
+
+def blank_encoder(config: dict[str, Any], attention: str | None = None) -> Any:
+    encoder = AutoModel.from_config(AutoConfig.for_model(**config), attn_implementation=attention)
+    encoder.pooler = None
+    return encoder
+
+
+def assign(network: nn.Module, weights: dict[str, Tensor]) -> None:
+    """Each weight brings its own shape, since pruning narrows the layers."""
     for name, _ in list(network.named_parameters()):
         owner, _, attribute = name.rpartition(".")
         setattr(network.get_submodule(owner), attribute, nn.Parameter(weights[name]))
-    return network.eval()
+
+
+@contextmanager
+def running(device: torch.device, half: bool = True) -> Iterator[None]:
+    try:
+        with torch.inference_mode(), torch.autocast(device.type, torch.float16, half):
+            yield
+    except torch.OutOfMemoryError as error:
+        raise MemoryError from error
 
 
 class TorchRuntime:
@@ -42,22 +59,14 @@ class TorchRuntime:
         self._network.encoder.half()
 
     def encode(self, ids: Integers, mask: Flags) -> tuple[Tensor, Floats]:
-        with self._running():
+        with running(self._device):
             hidden = self._network(*self._tensors(ids, mask))
             return hidden, self._network.spans(hidden)[0].cpu().numpy()
 
     def relate(self, hidden: Tensor, mask: Flags, names: PairInput) -> tuple[Floats, Floats]:
-        with self._running():
+        with running(self._device):
             types, pairs = self._network.pairs(hidden, *self._tensors(mask, *names))
             return types.cpu().numpy(), pairs.cpu().numpy()
-
-    @contextmanager
-    def _running(self) -> Iterator[None]:
-        try:
-            with torch.inference_mode(), torch.autocast(self._device.type, torch.float16):
-                yield
-        except torch.OutOfMemoryError as error:
-            raise MemoryError from error
 
     def _tensors(self, *arrays: Floats | Integers | Flags) -> list[Tensor]:
         return [torch.from_numpy(array).to(self._device) for array in arrays]

@@ -1,6 +1,6 @@
 """What an extractor finds in a text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 
@@ -17,6 +17,9 @@ class Mention:
     type: str
     confidence: float = 1.0
 
+    def name(self, text: str) -> str:
+        return text[self.start : self.end]
+
 
 @dataclass(frozen=True, slots=True)
 class Triple:
@@ -24,6 +27,10 @@ class Triple:
     predicate: str
     object: Mention
     confidence: float
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        return min(self.subject.start, self.object.start), max(self.subject.end, self.object.end)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,3 +48,18 @@ def likeliest(mentions: Iterable[Mention]) -> list[Mention]:
         if all(mention.end <= other.start or other.end <= mention.start for other in kept):
             kept.append(mention)
     return kept
+
+
+def merge(parts: Sequence[Extraction]) -> Extraction:
+    """What overlapping windows both found is kept once, at its higher confidence."""
+    if len(parts) == 1:
+        return parts[0]
+    mentions = {(m.start, m.end): m for part in parts for m in part.mentions}
+    triples = {
+        (t.subject.start, t.subject.end, t.predicate, t.object.start, t.object.end): t
+        for t in sorted((t for part in parts for t in part.triples), key=lambda t: t.confidence)
+    }
+    return Extraction(
+        tuple(mentions[key] for key in sorted(mentions)),
+        tuple(triples[key] for key in sorted(triples)),
+    )

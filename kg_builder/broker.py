@@ -37,6 +37,7 @@ class Terms:
     paths: list[str]
     version: str
     threshold: float
+    chinese: bool
     columns: Columns
     characters: int  # of a batch
     extract_lane: str

@@ -53,7 +53,7 @@ def submitting(settings: Settings, store: Store, request: Request) -> Iterator["
             claims.release(store, ended)
         pipeline, paths = Pipeline(settings), list(map(id_of, request.paths[:3]))
         sizes = request.columns, batching.CHARACTERS, broker.extract_lane(pipeline)
-        terms = Terms(paths, pipeline.version, pipeline.threshold, *sizes)
+        terms = Terms(paths, pipeline.version, pipeline.threshold, pipeline.config.chinese, *sizes)
         own = broker.ledger.open(
             secrets.token_hex(4), TERMS.dump_json(terms).decode(), LEASE_SECONDS
         )

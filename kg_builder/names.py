@@ -22,6 +22,7 @@ WORDS = tomllib.loads((files("kg_builder") / "words/names.toml").read_text("utf-
 SYMMETRIC: frozenset[str] = frozenset(WORDS["symmetric"])
 SYNONYM = "同义词"
 RENAMING = re.compile(WORDS["renaming"])
+VAGUE_TYPES: frozenset[str] = frozenset(WORDS["vague_types"])
 _TOPIC = frozenset(WORDS["topic"])
 _NAMELESS = _TOPIC | frozenset(WORDS["bare"])
 _QUALIFIERS = re.compile(f"(?:{'|'.join(WORDS['qualifiers'])})*")
@@ -53,10 +54,10 @@ _STRAY_BRACKET = re.compile(r"^[（(]([^（()）]*)[）)]?$|^([^（(]*)[）)]$|^
 
 
 @lru_cache(maxsize=65536)
-def normalise(mention: str) -> Name | None:
+def normalise(mention: str, may_be_bare: bool = False) -> Name | None:
     """The entity that a mention names; None for a bare word, a pronoun or mere punctuation."""
     spelled = spelling(mention)
-    if spelled in _NAMELESS or not any(map(str.isalnum, spelled)):
+    if spelled in (_TOPIC if may_be_bare else _NAMELESS) or not any(map(str.isalnum, spelled)):
         return None
     return _standard(spelled) or Name(spelled, _tidy(mention))
 

@@ -6,7 +6,7 @@ A passage has the form of the model's training sentences: `痛风@【治疗】�
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from kg_builder.documents import Document
 from kg_builder.lines import Excerpt, Line, read_lines
@@ -16,6 +16,7 @@ from kg_builder.sentences import find_breaks, split_sentences, split_windows
 MAX_LENGTH = 300
 TARGET_LENGTH = 110  # of a passage's own text: longer ones repeat less context, and recall less
 _MAX_BODY = MAX_LENGTH - 110  # leaves room for the longest topic, labels and lead-in
+_MAX_SPELT = 800  # of a sentence in a language that takes several letters for a token
 _MAX_LEAD_IN = 24
 _MARGIN = 100  # how far evidence reaches beyond a window, in a sentence too long to show whole
 
@@ -41,6 +42,7 @@ class Passage:
     lead_in: str  # in full; for a nested list, each level's in turn
     _starts: tuple[int, ...] = field(repr=False)  # where each piece begins in `text`
     _pieces: tuple[_Piece, ...] = field(repr=False)
+    chinese: bool = True  # whether it was cut for a model that reads Chinese
 
     def locate(self, start: int, end: int) -> tuple[int, int] | None:
         """A span of `text` as offsets in the document, unless the document has no such span."""
@@ -74,11 +76,11 @@ class Passage:
         return max(0, bisect_right(self._starts, position) - 1)
 
 
-def cut(document: Document, context: bool = True) -> list[Passage]:
+def cut(document: Document, context: bool = True, chinese: bool = True) -> list[Passage]:
     """A document's passages, in order. Without `context`, its headings are left out."""
     passages = []
     for section, lines in find_sections(list(read_lines(document))):
-        pieces = list(_split_section(lines))
+        pieces = list(_split_section(lines, _MAX_BODY if chinese else _MAX_SPELT))
         if not context:
             passages += [_compose(pack, None, (), ()) for pack in _pack(pieces)]
             continue
@@ -90,9 +92,10 @@ def cut(document: Document, context: bool = True) -> list[Passage]:
                 for pack in _pack(heading)
             ]
             heading = []
-        for pack in _pack(heading + pieces):
+        # In other languages, one sentence is about as long as a pack.
+        for pack in _pack(heading + pieces) if chinese else ([p] for p in heading + pieces):
             passages.append(_compose(pack, section.topic, _labels(section, pack), section.headings))
-    return passages
+    return passages if chinese else [replace(passage, chinese=False) for passage in passages]
 
 
 def cut_section(lines: Sequence[Line], label: Excerpt, headings: tuple[str, ...]) -> list[Passage]:
@@ -112,13 +115,13 @@ def _labels(section: Section, pack: Sequence[_Piece]) -> tuple[Excerpt, ...]:
     )
 
 
-def _split_section(lines: Sequence[Line]) -> Iterator[_Piece]:
+def _split_section(lines: Sequence[Line], size: int = _MAX_BODY) -> Iterator[_Piece]:
     above: list[tuple[int, Excerpt]] = []  # open lead-ins, with their depth
     for index, line in enumerate(lines):
         depth = _depth(line)
         above = [(d, lead_in) for d, lead_in in above if d < depth]
         lead_ins = tuple(lead_in for _, lead_in in above)
-        pieces = [piece for sentence in _sentences(line) for piece in _windows(sentence, lead_ins)]
+        pieces = [p for sentence in _sentences(line) for p in _windows(sentence, lead_ins, size)]
         last = pieces[-1]
         opens_list = index + 1 < len(lines) and _depth(lines[index + 1]) > depth
         if opens_list and (depth > 0 or _INTRODUCES.search(last.excerpt.text)):
@@ -140,12 +143,14 @@ def _depth(line: Line) -> int:
     return {"item": max(1, block.level), "row": block.level + 1}.get(block.kind, 0)
 
 
-def _windows(sentence: Excerpt, lead_ins: tuple[Excerpt, ...] = ()) -> Iterator[_Piece]:
+def _windows(
+    sentence: Excerpt, lead_ins: tuple[Excerpt, ...] = (), size: int = _MAX_BODY
+) -> Iterator[_Piece]:
     line = sentence.line
-    if len(sentence) <= _MAX_BODY:
+    if len(sentence) <= size:
         yield _Piece(sentence, sentence, lead_ins)
         return
-    for start, end in split_windows(line.text, sentence.start, sentence.end, _MAX_BODY):
+    for start, end in split_windows(line.text, sentence.start, sentence.end, size):
         window = Excerpt(line, start, end)
         yield _Piece(window, _around(window, sentence), lead_ins)
 

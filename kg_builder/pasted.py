@@ -16,7 +16,8 @@ class Pasted:
 
 
 def read_pasted(pipeline: Pipeline, text: str) -> Pasted:
-    part = next(checked(read_bytes("text.md", text.encode(errors="replace"))), None)
+    read = read_bytes("text.md", text.encode(errors="replace"))
+    part = next(checked(read, pipeline.config.chinese), None)
     if not (part and part.document):
         raise KgError(part.error if part else "it is empty")
     (document,) = pipeline.extract([part.document])

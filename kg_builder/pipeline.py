@@ -8,8 +8,9 @@ from functools import cached_property
 from itertools import islice
 from typing import Self
 
-from extractors.extractor import Extractor
+from extractors.errors import ExtractorError
 from extractors.folder import ModelConfig
+from extractors.loading import AnyExtractor, load_extractor
 from extractors.triples import Extraction
 from graph import model, sources
 from graph.errors import MissingDocumentError
@@ -65,17 +66,23 @@ class Pipeline:
         self.min_confidence = settings.min_confidence
         self._folder = settings.model.expanduser()
         self._loading = threading.Lock()
-        self._loaded: Extractor | None = None
+        self._loaded: AnyExtractor | None = None
 
     @cached_property
     def config(self) -> ModelConfig:
-        return ModelConfig.read(self._folder)
+        config = ModelConfig.read(self._folder)
+        if config.is_half:
+            raise ExtractorError(
+                f"{self._folder} is only a {config.networks[0]}, and finds no statements; "
+                "train it with a partner, or join it with one"
+            )
+        return config
 
     @property
-    def extractor(self) -> Extractor:
+    def extractor(self) -> AnyExtractor:
         """Loaded at first use: a rerun may not need it, and CUDA does not survive a fork."""
         with self._loading:
-            self._loaded = self._loaded or Extractor.load(self._folder, self._settings.device)
+            self._loaded = self._loaded or load_extractor(self._folder, self._settings.device)
             return self._loaded
 
     @property
@@ -88,12 +95,14 @@ class Pipeline:
         return f"model {self.config.id}, threshold {self.threshold}, rules {RULES}"
 
     def extract(self, documents: Sequence[Document], context: bool = True) -> list[model.Document]:
+        chinese = self.config.chinese
         found = [None if d.kind == "record" else inserts.read_insert(d) for d in documents]
         passages = [
-            insert.passages if insert else cut(document, context)
+            insert.passages if insert else cut(document, context, chinese)
             for document, insert in zip(documents, found, strict=True)
         ]
-        texts = [wide_punctuation(passage.text) for own in passages for passage in own]
+        texts = [passage.text for own in passages for passage in own]
+        texts = list(map(wide_punctuation, texts)) if chinese else texts
         extractions = iter(self.extractor.extract(texts, self.threshold) if texts else ())
         return [
             self._document(document, insert, own, list(islice(extractions, len(own))))
@@ -114,7 +123,7 @@ class Pipeline:
             found = of_record(document, passages, extractions)
         else:
             found = statements_of(document, passages, extractions), ()
-        (statements, mentions), runtime = found, self.extractor.runtime.name
+        (statements, mentions), runtime = found, self.extractor.runtime_name
         return model.Document(
             document.id,
             document.title,
@@ -154,6 +163,10 @@ class Runner:
     @property
     def version(self) -> str:
         return self._pipeline.version
+
+    @property
+    def chinese(self) -> bool:
+        return self._pipeline.config.chinese
 
     def submit(self, batch: Batch) -> Callable[[], Written]:
         """Returns the function that waits for it."""

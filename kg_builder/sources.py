@@ -19,7 +19,7 @@ from kg_builder import uploads
 from kg_builder.documents import Columns, Document, Kind, Part
 from kg_builder.errors import KgError, UnreadableError
 from kg_builder.masking import masked
-from kg_builder.reading import require_chinese
+from kg_builder.reading import require_language
 from kg_builder.reading.limits import FILE_BYTES
 from kg_builder.records import kind_of
 
@@ -118,12 +118,12 @@ def columns_of(source: Source) -> Columns:
     return Columns(tuple(given.get("text") or ()) or None, given.get("title"), given.get("id"))
 
 
-def checked(parts: Iterable[Part], kind: str = "") -> Iterator[Part]:
+def checked(parts: Iterable[Part], chinese: bool, kind: str = "") -> Iterator[Part]:
     """Masks patients' records, and fails the documents that the model cannot read."""
     for part in parts if kind == "reference" else masked(parts, kind == "record"):
         try:
             if document := part.document:
-                require_chinese(document)
+                require_language(document, chinese)
                 if kind in get_args(Kind) and kind != kind_of(document):
                     part = replace(part, document=replace(document, kind=cast(Kind, kind)))
         except UnreadableError as error:
@@ -134,7 +134,8 @@ def checked(parts: Iterable[Part], kind: str = "") -> Iterator[Part]:
 class Known:
     """What the graph has of some files, at the time of asking."""
 
-    def __init__(self, store: Store, files: Collection[str], version: str) -> None:
+    def __init__(self, store: Store, files: Collection[str], version: str, chinese: bool) -> None:
+        self._chinese = chinese
         self._store, self._has_given_records = store, sources.any_given(store, "record")
         stored = sources.having(store, "file", files)
         self._current = sources.current(store, (s.document for s in stored), version)
@@ -168,7 +169,7 @@ class Known:
         # Only the first has it, or adding a row to a table would change the source of every other.
         fingerprints = iter([file.fingerprint])
         unread = set()
-        for part in checked(parts, kind):
+        for part in checked(parts, self._chinese, kind):
             id_ = file.id + part.key
             before = known.pop(id_, None) or Source(id_, file.id, collection=inherited)
             collection = before.collection if file.collection is None else file.collection
@@ -192,7 +193,8 @@ class Known:
 
     def _are_given_records(self, parts: Iterable[Part]) -> bool:
         """What the user has called a record must not be stored unmasked from another file."""
-        ids = {part.document.id for part in checked(parts, "record") if part.document}
+        records = checked(parts, self._chinese, "record")
+        ids = {part.document.id for part in records if part.document}
         return any(s.kind == "record" for s in sources.having(self._store, "document", ids))
 
     def _kind(self, file: File) -> str:

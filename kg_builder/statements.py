@@ -7,7 +7,7 @@ from dataclasses import replace
 from extractors.triples import Extraction, Triple, likeliest
 from extractors.triples import Mention as Span
 from graph.model import AssertedMention, Mention, Statement
-from kg_builder import abbreviations, inserts, names
+from kg_builder import abbreviations, english, inserts, names
 from kg_builder.assertion import Verdict, assess, assess_mention, is_side_effect, without_denial
 from kg_builder.documents import Document
 from kg_builder.folding import fold
@@ -69,7 +69,11 @@ def of_record(
             _undenied(passage, m) for m in extraction.mentions if m.start >= passage.body
         ):
             if (mention := _mention(passage, span, long_forms)) and of_patient(mention):
-                verdict = assess_mention(passage.text, (span.start, span.end))
+                own = span.start, span.end
+                if passage.chinese:
+                    verdict = assess_mention(passage.text, own)
+                else:
+                    verdict = english.assess(passage.text, [own])
                 mentions[mention.start] = AssertedMention(mention, verdict.assertion, verdict.cue)
     statements = _all_statements(read, long_forms)
     return (
@@ -100,7 +104,7 @@ def _once(found: Iterable[Statement]) -> tuple[Statement, ...]:
 def _statements(
     passage: Passage, triples: Sequence[Triple], long_forms: dict[str, str]
 ) -> Iterator[Statement]:
-    if _ENGLISH.fullmatch(passage.text, passage.body):
+    if passage.chinese and _ENGLISH.fullmatch(passage.text, passage.body):
         return
     for triple in triples:
         ends = [_undenied(passage, m) for m in (triple.subject, triple.object)]
@@ -115,7 +119,10 @@ def _statements(
         claim = passage.text, spans[0], triple.predicate, spans[1]
         if is_side_effect(*claim, (*passage.headings[-1:], passage.lead_in)):
             continue
-        verdict = assess(*claim, passage.headings, passage.lead_in)
+        if passage.chinese:
+            verdict = assess(*claim, passage.headings, passage.lead_in)
+        else:
+            verdict = english.assess(passage.text, spans)
         if triple.predicate in names.SYMMETRIC and subject.entity > object_.entity:
             subject, object_ = object_, subject
         yield _statement(
@@ -165,6 +172,8 @@ def _mention(passage: Passage, span: Span, long_forms: dict[str, str]) -> Mentio
         if is_part or names.refers_to_topic(passage.text[span.start : span.end]):
             span = replace(span, start=topic[0], end=topic[1])
     text = passage.text[span.start : span.end]
-    name = names.normalise(long_forms.get(names.key(text), text))
+    name = names.normalise(
+        long_forms.get(names.key(text), text), span.type not in names.VAGUE_TYPES
+    )
     offsets = passage.locate(span.start, span.end)
     return Mention(name.id, name.name, span.type, *offsets) if name and offsets else None

@@ -72,7 +72,7 @@ class Survey:
         self, settings: Settings, store: Store, runner: Runner, request: Request, report: Report
     ) -> None:
         self._settings, self._store, self._request, self._report = settings, store, request, report
-        self._version = runner.version
+        self._version, self._chinese = runner.version, runner.chinese
         self.moves = Moves(store, lambda batch: runner.submit(batch)(), request.collection is None)
         self.files: dict[str, Path] = {}
 
@@ -128,7 +128,7 @@ class Survey:
         files = self._follow(ids)
         if self._settings.neo4j_uri:
             self._overtake(files)
-        known = Known(self._store, ids, self._version)
+        known = Known(self._store, ids, self._version, self._chinese)
         changed = [file for file in files.values() if not known.is_unchanged(file)]
         if job and changed:
             staked = (Claim(job, f.id, self._stamp(f), f.collection, f.kind) for f in changed)

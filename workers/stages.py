@@ -26,7 +26,7 @@ class Done:
 
 def read(store: Store, job: str, terms: Terms, work: Work) -> Done:
     claimed = _claimed(store, job, {sent.file.id for sent in work.files})
-    known, report = Known(store, claimed, terms.version), Report()
+    known, report = Known(store, claimed, terms.version, terms.chinese), Report()
 
     def findings(sent: Sent) -> Iterator[Finding]:
         file, columns = sent.file, terms.columns

@@ -8,19 +8,21 @@ from pathlib import Path
 
 import transformers
 
-from extractors.cblue import Example
 from extractors.errors import ExtractorError
+from extractors.examples import Example
 from extractors.extractor import Extractor
-from extractors.folder import CARD, FILES
+from extractors.folder import CARD, CONFIG, FILES, NETWORK_FILES, ROLES
 from extractors.network import JointNetwork
 from extractors.scoring import compare, score
+from extractors.tokens import is_chinese
 from extractors.training.calibration import calibrate
 from extractors.training.card import card
 from extractors.training.export import export
 from extractors.training.labels import Sentence
 from extractors.training.loop import Report, Stage
 from extractors.training.pruning import check_shapes
-from extractors.training.recipe import Recipe, Student, read_recipe
+from extractors.training.published import compose, train_published
+from extractors.training.recipe import Composition, PublishedRecipe, Recipe, Student, read_recipe
 from extractors.training.standoff import add_labels
 from extractors.training.start import new_network
 from extractors.training.student import train_student
@@ -46,13 +48,44 @@ def build(
     device: str,
     passages: Passages,
     report: Report,
+    encoder: str | None = None,
 ) -> None:
     """Whatever can be wrong with the inputs is found before the first training step."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    recipe = read_recipe(recipe_file)
-    if folder.exists() and {path.name for path in folder.iterdir()} - {*FILES, CARD}:
+    recipe = read_recipe(recipe_file, encoder)
+    if _holds_other_files(folder):
         raise ExtractorError(f"{folder} holds other files than a model's; choose another folder")
+    draft = checkpoints / "model"  # an interrupted run leaves an earlier model whole
+    shutil.rmtree(draft, ignore_errors=True)
+    if isinstance(recipe, Composition):
+        compose(recipe, recipe_file.parent, draft)
+    elif isinstance(recipe, PublishedRecipe):
+        train_published(recipe, data, draft, checkpoints, device, report)
+    else:
+        _train_joint(recipe, data, draft, checkpoints, device, passages, report)
+    folder.mkdir(parents=True, exist_ok=True)
+    for path in list(folder.iterdir()):
+        (shutil.rmtree if path.is_dir() else Path.unlink)(path)
+    for path in sorted(draft.iterdir(), key=lambda path: path.name == CONFIG):
+        shutil.move(path, folder / path.name)
+    report("exporting", 1, 1, None)
+
+
+def _holds_other_files(folder: Path) -> bool:
+    own = {*FILES, CARD, *ROLES, *(f"{role}/{name}" for role in ROLES for name in NETWORK_FILES)}
+    return any(path.relative_to(folder).as_posix() not in own for path in folder.rglob("*"))
+
+
+def _train_joint(
+    recipe: Recipe,
+    data: Path,
+    draft: Path,
+    checkpoints: Path,
+    device: str,
+    passages: Passages,
+    report: Report,
+) -> None:
     corpus = read_corpus(recipe, data)
     network = new_network(recipe, corpus.schema, device)
     check_shapes(network.encoder.config, recipe.students)
@@ -68,13 +101,8 @@ def build(
         network = train_student(network, corpus.sentences, corpus.schema, student, stage, report)
 
     report("exporting", 0, 1, None)
-    draft = checkpoints / "model"  # an interrupted export leaves an earlier model whole
-    draft.mkdir(exist_ok=True)
+    draft.mkdir()
     _finish(network, recipe, corpus, draft)
-    folder.mkdir(parents=True, exist_ok=True)
-    for name in (*FILES, CARD):
-        shutil.move(draft / name, folder / name)
-    report("exporting", 1, 1, None)
 
 
 def _sentences(
@@ -101,6 +129,7 @@ def _finish(network: JointNetwork, recipe: Recipe, corpus: Corpus, folder: Path)
     size = min(len(corpus.sentences), _RANGE_SAMPLE)
     sample = random.Random(recipe.seed).sample(corpus.sentences, size)
     config = export(network, corpus.schema, corpus.tokenizer, sample, folder)
+    config = replace(config, chinese=is_chinese(s.example.text for s in corpus.sentences))
     config.write(folder)
     scored = None
     if held_out := corpus.held_out:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from extractors.cblue import Example
 from extractors.decoding import evidence
+from extractors.examples import Example
 from extractors.extractor import Extractor
 from extractors.folder import ModelConfig
 from extractors.scoring import compare, score

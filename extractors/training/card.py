@@ -1,8 +1,13 @@
 """The card that every trained model carries."""
 
+import re
+from collections.abc import Sequence
+
 from extractors.folder import ModelConfig
 from extractors.scoring import Score
-from extractors.training.recipe import Recipe
+from extractors.training.recipe import PublishedRecipe, Recipe
+
+_NO_TERMS = "The recipe states no terms; those of its data and encoder apply."
 
 
 def card(recipe: Recipe, config: ModelConfig, held_out: Score | None) -> str:
@@ -28,17 +33,62 @@ From `{recipe.encoder}`: {shape}, int8.
 
 Trained on {sources}.
 
-{recipe.about.strip() or "The recipe states no terms; those of its data and encoder apply."}
+{recipe.about.strip() or _NO_TERMS}
 
 ## Scores
 
 {scores}
 
-## Schema
+{_schema_and_limits(config)}"""
 
-Types: {", ".join(config.schema.types)}.
 
-Predicates: {", ".join(config.schema.predicates)}.
+def published_card(
+    recipes: Sequence[PublishedRecipe], config: ModelConfig, held_out: tuple[str, Score] | None
+) -> str:
+    networks = "\n".join(
+        f"- `{recipe.architecture}`"
+        + ("" if "skip_gram_epochs" in recipe.options else f" from `{recipe.encoder}`")
+        + f", trained on {', '.join(f'`{source.path.name}`' for source in recipe.data)}."
+        for recipe in recipes
+    )
+    scores = "No sentences were held out, so there is no score."
+    if held_out:
+        task, own = held_out
+        scores = (
+            f"On the {task} of {recipes[0].held_out} sentences held out of training, which also "
+            f"chose its threshold of {config.threshold}: precision {own.precision:.1%}, recall "
+            f"{own.recall:.1%}, F1 {own.f1:.1%}."
+        )
+    terms = dict.fromkeys(recipe.about.strip() or _NO_TERMS for recipe in recipes)
+    return f"""# Extractor {config.id}
+
+{networks}
+
+## Terms
+
+{" ".join(terms)}
+
+## Scores
+
+{scores} Its confidence is not calibrated.
+
+{_schema_and_limits(config)}"""
+
+
+def composed_card(config: ModelConfig, cards: Sequence[str]) -> str:
+    opening = (
+        f"# Extractor {config.id}\n\nThe tagger of the first model below, and the pair classifier "
+        "of the second. The terms of both apply. The two were not scored together.\n"
+    )
+    return "\n".join([opening, *(re.sub("(?m)^#", "##", card) for card in cards)])
+
+
+def _schema_and_limits(config: ModelConfig) -> str:
+    return f"""## Schema
+
+Types: {", ".join(config.schema.types) or "those of its data"}.
+
+Predicates: {", ".join(config.schema.predicates) or "none"}.
 
 ## Limits
 

@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from extractors.candidates import Name, pair_input, propose
-from extractors.cblue import Example, Label
+from extractors.examples import Example, Label
 from extractors.network import JointNetwork
 from extractors.schema import Schema
 from extractors.tokens import Flags, Floats, Tokens, pad

@@ -3,17 +3,17 @@
 import random
 import time
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 import torch
 from torch import Tensor, nn
 
 from extractors.errors import ExtractorError
-from extractors.network import JointNetwork
-from extractors.tokens import batches_by_length
-from extractors.training.labels import LENGTH_STEP, Sentence
+from extractors.tokens import Tokens, batches_by_length
+from extractors.training.labels import LENGTH_STEP
 from extractors.training.noise import noise
 from extractors.training.recipe import Schedule
 
@@ -21,7 +21,15 @@ CHECKPOINT_SECONDS = 300
 _WARM_UP = 0.06
 
 Report = Callable[[str, int, int, float | None], None]  # stage, steps done, steps in all, loss
-Loss = Callable[[Sequence[Sentence]], Tensor]
+
+
+class _Tokenised(Protocol):
+    @property
+    def tokens(self) -> Tokens: ...
+
+
+Text = TypeVar("Text", bound=_Tokenised)
+Loss = Callable[[Sequence[Text]], Tensor]
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,16 +51,24 @@ def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
 
 
 def fit(
-    network: JointNetwork, sentences: Sequence[Sentence], loss: Loss, stage: Stage, report: Report
+    network: nn.Module,
+    sentences: Sequence[Text],
+    loss: Loss[Text],
+    stage: Stage,
+    report: Report,
+    chances: Sequence[float] = (),
 ) -> None:
-    """Trains in place. A run resumed from its checkpoint ends with the same weights."""
-    batches = _batches(sentences, stage)
+    """Trains in place. A run resumed from its checkpoint ends with the same weights.
+
+    `chances` gives each sentence's chance of being in an epoch.
+    """
+    batches = _batches(sentences, stage, chances)
     optimizer = _optimizer(network, stage.schedule)
     peaks = [group["lr"] for group in optimizer.param_groups]
     done = _resume(network, optimizer, stage)
     per_batch = len(batches) / sum(map(len, batches))  # each sentence weighs the same
     saved = time.monotonic()
-    with noise(network.encoder, stage.schedule):
+    with nullcontext() if network.encoder is None else noise(network.encoder, stage.schedule):
         network.train()
         for step in range(done, len(batches)):
             torch.manual_seed(stage.seed * 1_000_003 + step)
@@ -73,7 +89,7 @@ def fit(
     network.eval()
 
 
-def _backward(network: JointNetwork, batch: Sequence[Sentence], loss: Loss, weight: float) -> float:
+def _backward(network: nn.Module, batch: Sequence[Text], loss: Loss[Text], weight: float) -> float:
     """The batch's gradient and loss; in ever smaller pieces, if the GPU runs out of memory."""
     size = len(batch)
     while size:
@@ -90,10 +106,11 @@ def _backward(network: JointNetwork, batch: Sequence[Sentence], loss: Loss, weig
     raise ExtractorError("the GPU has too little memory to train on even one sentence")
 
 
-def _batches(sentences: Sequence[Sentence], stage: Stage) -> list[list[int]]:
+def _batches(sentences: Sequence[Text], stage: Stage, chances: Sequence[float]) -> list[list[int]]:
     shuffler, batches, epochs = random.Random(stage.seed), [], stage.schedule.epochs
     while epochs > 0:
         order = shuffler.sample(range(len(sentences)), len(sentences))
+        order = [i for i in order if not chances or shuffler.random() < chances[i]]
         lengths = [len(sentences[index].tokens) for index in order]
         epoch = batches_by_length(lengths, stage.schedule.batch_tokens, LENGTH_STEP)
         shuffler.shuffle(epoch)
@@ -103,13 +120,16 @@ def _batches(sentences: Sequence[Sentence], stage: Stage) -> list[list[int]]:
     return batches
 
 
-def _optimizer(network: JointNetwork, schedule: Schedule) -> torch.optim.Optimizer:
+def _optimizer(network: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
     """Embeddings stay frozen: their dense gradient would cost a fifth of each step."""
-    for name, parameter in network.encoder.named_parameters():
+    encoder, heads = [], []
+    for name, parameter in network.named_parameters():
+        if not name.startswith("encoder."):
+            heads.append(parameter)
+            continue
         layer = next((int(part) for part in name.split(".") if part.isdigit()), None)
         parameter.requires_grad = layer is not None and layer >= schedule.frozen_layers
-    encoder = [parameter for parameter in network.encoder.parameters() if parameter.requires_grad]
-    heads = [*network.spans.parameters(), *network.pairs.parameters()]
+        encoder += [parameter] if parameter.requires_grad else []
     groups = [
         {"params": encoder, "lr": schedule.learning_rate},
         {"params": heads, "lr": schedule.head_learning_rate},
@@ -117,7 +137,7 @@ def _optimizer(network: JointNetwork, schedule: Schedule) -> torch.optim.Optimiz
     return torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
 
 
-def _save(network: JointNetwork, optimizer: torch.optim.Optimizer, done: int, stage: Stage) -> None:
+def _save(network: nn.Module, optimizer: torch.optim.Optimizer, done: int, stage: Stage) -> None:
     state = {"network": network.state_dict(), "optimizer": optimizer.state_dict()}
     stage.checkpoint.parent.mkdir(parents=True, exist_ok=True)
     draft = stage.checkpoint.with_suffix(".part")
@@ -125,7 +145,7 @@ def _save(network: JointNetwork, optimizer: torch.optim.Optimizer, done: int, st
     draft.replace(stage.checkpoint)
 
 
-def _resume(network: JointNetwork, optimizer: torch.optim.Optimizer, stage: Stage) -> int:
+def _resume(network: nn.Module, optimizer: torch.optim.Optimizer, stage: Stage) -> int:
     if not stage.checkpoint.exists():
         return 0
     state = torch.load(stage.checkpoint, map_location="cpu", weights_only=True)

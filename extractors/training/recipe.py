@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import (
     BaseModel,
@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from extractors.errors import ExtractorError
+from extractors.published.architectures import ARCHITECTURES
 
 
 class _Table(BaseModel):
@@ -68,7 +69,9 @@ class Student(Schedule):
         return self
 
 
-class Recipe(_Table):
+class Basis(_Table):
+    """What the recipes of all architectures have."""
+
     encoder: str  # a Hugging Face name or folder, a model folder, or "bundled"
     depth: PositiveInt | None = None  # keep only the first layers of the encoder
     lowercase: bool = False
@@ -77,17 +80,81 @@ class Recipe(_Table):
     held_out: int = Field(default=0, ge=0)  # fully labelled sentences that calibrate confidence
     data: list[Source] = Field(min_length=1)
     training: Schedule = Schedule()
+
+
+class Recipe(Basis):
+    """For the joint model."""
+
     students: list[Student] = Field(default=[], alias="student")  # each cut from the one before
 
 
-def read_recipe(path: Path) -> Recipe:
+class PublishedRecipe(Basis):
+    encoder: str = "bundled"
+    architecture: str
+    options: dict[str, Any] = Field(default={}, validate_default=True)
+    partner: "PublishedRecipe | None" = None  # None: the usual one
+    alone: bool = False  # with no partner
+
+    @model_validator(mode="before")
+    @classmethod
+    def _partner_inherits(cls, tables: Any) -> Any:
+        if not (isinstance(tables, dict) and isinstance(tables.get("partner"), dict)):
+            return tables
+        shared = {key: value for key, value in tables.items() if key in Basis.model_fields}
+        return tables | {"partner": _merged(shared, tables["partner"])}
+
+    @field_validator("architecture")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        if name not in ARCHITECTURES:
+            raise ValueError(f"{name} is none of {', '.join(ARCHITECTURES)}")
+        return name
+
+    @field_validator("options")
+    @classmethod
+    def _are_its_own(cls, options: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        known = ARCHITECTURES.get(info.data.get("architecture", ""))
+        return known.Options(**options).model_dump() if known else options
+
+
+class Composition(_Table):
+    """Joins two trained models, whose folders are given from the recipe."""
+
+    tagger: Path
+    classifier: Path
+    types: dict[str, str] = {}  # what the classifier calls each of the tagger's types
+
+
+def read_recipe(path: Path, encoder: str | None = None) -> Recipe | PublishedRecipe | Composition:
+    tables = _tables(path, ()) | ({"encoder": encoder} if encoder else {})
+    kind: type[Recipe | PublishedRecipe | Composition] = Recipe
+    if "architecture" in tables:
+        kind = PublishedRecipe
+    elif "tagger" in tables or "classifier" in tables:
+        kind = Composition
     try:
-        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return Recipe.model_validate(tables, context=path.absolute().parent)
-    except OSError as error:
-        raise ExtractorError(f"{path}: {error.strerror}") from error
+        return kind.model_validate(tables, context=path.absolute().parent)
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
         raise ExtractorError(f"{path}: {'; '.join(problems)}") from error
+
+
+def _tables(path: Path, derived: tuple[Path, ...]) -> dict[str, Any]:
+    """Over those of its `base`, another recipe."""
+    if path.resolve() in derived:
+        raise ExtractorError(f"{path}: it is its own base")
+    try:
+        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise ExtractorError(f"{path}: {error.strerror}") from error
     except ValueError as error:
         raise ExtractorError(f"{path}: not TOML in UTF-8 ({error})") from error
+    if "base" not in tables:
+        return tables
+    base = _tables(path.parent / str(tables.pop("base")), (*derived, path.resolve()))
+    return _merged(base, tables)
+
+
+def _merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    tables = [k for k in own if isinstance(own[k], dict) and isinstance(base.get(k), dict)]
+    return base | own | {key: _merged(base[key], own[key]) for key in tables}

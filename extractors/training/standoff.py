@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from extractors.cblue import Example, Label
 from extractors.errors import ExtractorError
+from extractors.examples import Example, Label
 
 
 def key(text: str) -> str:

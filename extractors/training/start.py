@@ -15,15 +15,15 @@ from extractors.network import JointNetwork
 from extractors.schema import Schema
 from extractors.tokens import limit_length
 from extractors.torch_runtime import load_network
-from extractors.training.recipe import Recipe
+from extractors.training.recipe import Basis, Recipe
 
 
-def earlier_model(recipe: Recipe) -> Path | None:
+def earlier_model(recipe: Basis) -> Path | None:
     folder = BUNDLED_MODEL if recipe.encoder == "bundled" else Path(recipe.encoder)
     return folder if (folder / PAIR_GRAPH).is_file() else None
 
 
-def new_tokenizer(recipe: Recipe) -> Tokenizer:
+def new_tokenizer(recipe: Basis) -> Tokenizer:
     if folder := earlier_model(recipe):
         return limit_length(Tokenizer.from_file(str(folder / TOKENIZER)))
     try:
@@ -39,20 +39,30 @@ def new_tokenizer(recipe: Recipe) -> Tokenizer:
 
 def new_network(recipe: Recipe, schema: Schema, device: str) -> JointNetwork:
     torch.manual_seed(recipe.seed)
-    attention = "eager" if device == "cpu" else None  # trains faster there
     if folder := earlier_model(recipe):
         config = ModelConfig.read(folder)
-        network, old = load_network(folder, config, attention), config.schema
+        network, old = load_network(folder, config, _attention(device)), config.schema
         pairs = network.pairs
         pairs.types = _for_labels(pairs.types, old.types, schema.types)
         pairs.predicates = _for_labels(pairs.predicates, old.predicates, schema.predicates)
         return network.to(device)
+    encoder = new_encoder(recipe, device)
+    return JointNetwork(encoder, encoder.config.hidden_size, schema).to(device)
+
+
+def new_encoder(recipe: Basis, device: str) -> Any:
+    if folder := earlier_model(recipe):
+        return load_network(folder, ModelConfig.read(folder), _attention(device)).encoder
     depth: dict[str, Any] = {"num_hidden_layers": recipe.depth} if recipe.depth else {}
     encoder = AutoModel.from_pretrained(
-        recipe.encoder, attn_implementation=attention, dtype=torch.float32, **depth
+        recipe.encoder, attn_implementation=_attention(device), dtype=torch.float32, **depth
     )
     encoder.pooler = None
-    return JointNetwork(encoder, encoder.config.hidden_size, schema).to(device)
+    return encoder
+
+
+def _attention(device: str) -> str | None:
+    return "eager" if device == "cpu" else None  # trains faster there
 
 
 @torch.no_grad()

@@ -8,15 +8,16 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
-from extractors.cblue import Example, read_examples
+from extractors.datasets import read_dataset
 from extractors.errors import ExtractorError
+from extractors.examples import Example
 from extractors.folder import ModelConfig
 from extractors.network import JointNetwork
 from extractors.schema import Schema
 from extractors.tokens import MAX_TOKENS, windows
 from extractors.training.labels import Sentence, label_loss, score
 from extractors.training.loop import Report, Stage, fit
-from extractors.training.recipe import Recipe, Source
+from extractors.training.recipe import Basis, Recipe, Source
 from extractors.training.standoff import add_labels
 from extractors.training.start import earlier_model, new_tokenizer
 
@@ -36,15 +37,19 @@ def read_corpus(recipe: Recipe, data: Path) -> Corpus:
     full = [e for examples, _ in sources for e in examples if e.complete_for is None]
     earlier = earlier_model(recipe)
     schema = ModelConfig.read(earlier).schema if earlier and not full else Schema.of(full)
-    if recipe.held_out >= max(len(full), 1):
-        raise ExtractorError(f"held_out must be below the {len(full)} fully labelled sentences")
-    held_out = random.Random(recipe.seed).sample(full, recipe.held_out)
+    held_out = hold_out(full, recipe)
     tokenizer = new_tokenizer(recipe)
     return Corpus(schema, tokenizer, epoch(sources, held_out, tokenizer), held_out)
 
 
+def hold_out(full: Sequence[Example], recipe: Basis) -> list[Example]:
+    if recipe.held_out >= max(len(full), 1):
+        raise ExtractorError(f"held_out must be below the {len(full)} fully labelled sentences")
+    return random.Random(recipe.seed).sample(full, recipe.held_out)
+
+
 def read_sources(sources: Sequence[Source], data: Path) -> list[Repeated]:
-    read = ((source, read_examples(data / source.path)) for source in sources)
+    read = ((source, read_dataset(data / source.path)) for source in sources)
     return [(add_labels(own, s.labels) if s.labels else own, s.repeat) for s, own in read]
 
 

@@ -89,15 +89,21 @@ def ingest(
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path, readable=False, allow_dash=True))
+@click.option("--by-subject", is_flag=True, help="One row for each subject, with keys and values.")
 @kind_option
 @column_options
 @confidence_option
 @json_option
 def extract(
-    file: Path, kind: str | None, min_confidence: float | None, as_json: bool, **columns: Any
+    file: Path,
+    by_subject: bool,
+    kind: str | None,
+    min_confidence: float | None,
+    as_json: bool,
+    **columns: Any,
 ) -> None:
     """Print a document's statements, without a store. FILE may be - for stdin."""
-    from kg_builder.extracted import extracted
+    from kg_builder.extracted import described, extracted
     from kg_builder.pipeline import Pipeline
     from kg_builder.reading import read_bytes, read_file
     from kg_builder.settings import load_settings
@@ -107,10 +113,11 @@ def extract(
         read = read_bytes("stdin.md", sys.stdin.buffer.read())
     else:
         read = read_file(file, _columns(**columns))
-    statements, failed = extracted(pipeline, read, kind or "")
+    statements, failed = (described if by_subject else extracted)(pipeline, read, kind or "")
     if statements or not failed:
         shown = ("subject", "predicate", "object", "assertion", "confidence", "sentence")
-        print_rows(map(asdict, statements), as_json, shown)
+        values = ("subject", "affirmed", "possible", "negated")
+        print_rows([asdict(row) for row in statements], as_json, values if by_subject else shown)
     for part in failed:
         click.echo(plain(f"{click.format_filename(file)}{part.key}: {part.error}"), err=True)
     sys.exit(1 if failed else 0)

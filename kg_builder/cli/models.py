@@ -14,8 +14,7 @@ from kg_builder.cli.output import json_option, print_rows, progress_bar
 from kg_builder.errors import KgError
 
 if TYPE_CHECKING:
-    from extractors.cblue import Example
-    from extractors.triples import Extraction
+    from extractors.evaluation import Task
 
 _PATH = click.Path(path_type=Path, readable=False)
 _LOG_SECONDS = 60
@@ -28,9 +27,14 @@ _LOG_SECONDS = 60
 @click.option(
     "--checkpoints", type=_PATH, help="Where to resume from.  [default: OUTPUT.checkpoints]"
 )
-def train(recipe: Path, output: Path, data: Path | None, checkpoints: Path | None) -> None:
+@click.option("--encoder", help="An encoder to use in place of the recipe's.")
+def train(
+    recipe: Path, output: Path, data: Path | None, checkpoints: Path | None, encoder: str | None
+) -> None:
     """Train a model. Run it again to resume."""
-    if not all(map(find_spec, ("torch", "transformers", "onnxscript"))):
+    if not all(
+        map(find_spec, ("torch", "transformers", "onnxscript", "torchcrf", "rjieba", "gensim"))
+    ):
         raise KgError('training needs the `train` extra: pip install ".[train]"')
     from extractors.runtime import resolve_device
     from extractors.training.build import build
@@ -51,7 +55,9 @@ def train(recipe: Path, output: Path, data: Path | None, checkpoints: Path | Non
                 losses.clear()
 
         checkpoints = checkpoints or Path(f"{output.resolve()}.checkpoints")
-        build(recipe, data or recipe.parent, output, checkpoints, device, _passages, report)
+        build(
+            recipe, data or recipe.parent, output, checkpoints, device, _passages, report, encoder
+        )
     click.echo(f"Use it with KG_MODEL={output}. {checkpoints} can be deleted.", err=True)
 
 
@@ -69,31 +75,39 @@ def _passages(path: Path) -> Iterator[tuple[str, list[str]]]:
                 raise KgError(f"{file}: {part.error}")
 
 
-def _predict(examples: "list[Example]", min_confidence: float | None) -> "list[Extraction]":
-    from kg_builder.pipeline import Pipeline
-    from kg_builder.settings import load_settings
-
-    pipeline = Pipeline(load_settings(min_confidence=min_confidence))
-    return pipeline.extractor.extract([example.text for example in examples], pipeline.threshold)
-
-
 @click.command()
 @click.argument("file", type=_PATH)
-@click.option("--by-predicate", is_flag=True, help="Score each predicate, then all together.")
+@click.option(
+    "--task",
+    type=click.Choice(["triples", "entities", "relations"]),
+    help="Relations are between the labelled entities.  [default: what model and file allow]",
+)
+@click.option("--by-predicate", is_flag=True, help="Score each predicate or type, then all.")
 @click.option("--errors", is_flag=True, help="List the wrong and the missed triples instead.")
 @confidence_option
 @json_option
 def evaluate(
-    file: Path, by_predicate: bool, errors: bool, min_confidence: float | None, as_json: bool
+    file: Path,
+    task: "Task | None",
+    by_predicate: bool,
+    errors: bool,
+    min_confidence: float | None,
+    as_json: bool,
 ) -> None:
-    """Score the model on labelled CBLUE lines."""
-    from extractors.cblue import read_examples
-    from extractors.scoring import compare, score
+    """Score the model on a labelled file or folder."""
+    from extractors.datasets import read_dataset
+    from extractors.evaluation import outcomes_of, usual_task
+    from extractors.loading import load_extractor
+    from extractors.scoring import score
+    from kg_builder.settings import load_settings
 
-    examples = read_examples(file)
-    if not examples or any(example.complete_for is not None for example in examples):
+    examples = read_dataset(file)
+    if any(example.complete_for is not None for example in examples):
         raise KgError(f"{file}: scoring needs lines that each have a spo_list")
-    outcomes = compare(examples, _predict(examples, min_confidence))
+    settings = load_settings(min_confidence=min_confidence)
+    extractor = load_extractor(settings.model.expanduser(), settings.device)
+    task = task or usual_task(extractor, examples)
+    outcomes = outcomes_of(extractor, examples, task, settings.min_confidence)
     if errors:
         rows = [
             {"error": "missed" if outcome.labelled else "wrong", **asdict(outcome)}
@@ -118,7 +132,11 @@ def evaluate(
 def predict(file: Path, min_confidence: float | None) -> None:
     """Print CBLUE lines with the model's triples, in order and not normalised."""
     from extractors.cblue import prediction_line, read_examples
+    from kg_builder.pipeline import Pipeline
+    from kg_builder.settings import load_settings
 
-    examples = read_examples(file)
-    texts = [example.text for example in examples]
-    print_rows(map(prediction_line, texts, _predict(examples, min_confidence)), as_json=True)
+    texts = [example.text for example in read_examples(file)]
+    pipeline = Pipeline(load_settings(min_confidence=min_confidence))
+    threshold = pipeline.threshold
+    found = pipeline.extractor.extract(texts, threshold)
+    print_rows(map(prediction_line, texts, found), as_json=True)

@@ -2,6 +2,6 @@
 
 from kg_builder.reading.files import find_files, read_file
 from kg_builder.reading.formats import read_bytes
-from kg_builder.reading.language import require_chinese
+from kg_builder.reading.language import require_language
 
-__all__ = ["find_files", "read_bytes", "read_file", "require_chinese"]
+__all__ = ["find_files", "read_bytes", "read_file", "require_language"]

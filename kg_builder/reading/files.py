@@ -9,9 +9,11 @@ from kg_builder.reading import limits
 from kg_builder.reading.formats import read_bytes
 from kg_builder.reading.litter import is_litter
 
+SKIP = ".kgskip"
+
 
 def find_files(path: Path) -> Iterator[Path]:
-    """The path itself, or the files below it in order.
+    """The path itself, or the files below it in order, but for those of subfolders marked SKIP.
 
     What cannot be listed is yielded as well, so that `read_file` reports why.
     """
@@ -23,6 +25,8 @@ def find_files(path: Path) -> Iterator[Path]:
             names = {entry.name for entry in current.iterdir()}
         except OSError:
             yield current
+            continue
+        if SKIP in names and current != path:
             continue
         if (real := current.resolve()) not in visited:
             visited.add(real)

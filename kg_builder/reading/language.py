@@ -1,4 +1,4 @@
-"""Refuses what a Chinese model would read as noise."""
+"""Refuses what the model would read as noise."""
 
 import re
 
@@ -11,10 +11,15 @@ _KANA_RUN = re.compile("[\u3041-\u30fa]+")
 _LETTER_RUN = re.compile(r"[^\W\d_]+")
 
 
-def require_chinese(document: Document) -> None:
+def require_language(document: Document, chinese: bool) -> None:
+    """`chinese` says whether the model was trained on Chinese."""
     han, kana, letters = (
         sum(map(len, run.findall(document.text))) for run in (_HAN_RUN, _KANA_RUN, _LETTER_RUN)
     )
+    if not chinese:
+        if han > letters / 2:
+            raise UnreadableError("its text is Chinese, which this model does not read")
+        return
     if kana > han / 3:
         raise UnreadableError("its text is Japanese, and the model reads Chinese; translate it")
     # Low, because a Chinese report can be mostly gene names and units.

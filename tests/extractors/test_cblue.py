@@ -1,7 +1,8 @@
 import pytest
 
-from extractors.cblue import Example, Label, read_examples
+from extractors.cblue import read_examples
 from extractors.errors import ExtractorError
+from extractors.examples import Example, Label
 from extractors.scoring import compare, score
 from extractors.triples import Extraction, Mention, Triple
 

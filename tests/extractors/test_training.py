@@ -1,6 +1,7 @@
 """Trains a tiny real BERT on sentences made here."""
 
 import json
+import re
 from dataclasses import replace
 from itertools import permutations, product
 
@@ -9,8 +10,8 @@ import torch
 from click.testing import CliRunner
 from transformers import BertConfig, BertModel, BertTokenizer
 
-from extractors.cblue import Example, Label
 from extractors.errors import ExtractorError
+from extractors.examples import Example, Label
 from extractors.training import loop
 from extractors.training.labels import label_loss, score
 from extractors.training.noise import noise
@@ -249,3 +250,31 @@ def test_the_bundled_model_continues_on_another_schema(tmp_path):
     assert before[1, 0] > 0 > before[2, 1]
     train_teacher(network, recipe, corpus, tmp_path, lambda *_: None)
     assert logits()[2, 1] > before[2, 1] + 1
+
+
+def test_a_model_that_was_trained_on_english_ingests_english(folder, tmp_path, pytestconfig):
+    data = pytestconfig.rootpath / "examples/recipes/data/reactions.pubtator"
+    words = sorted(set(re.findall(r"[a-z]+|\.", data.read_text("utf-8").lower())))
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
+    BertTokenizer(vocab={t: n for n, t in enumerate(tokens)}).save_pretrained("encoder")
+    torch.manual_seed(0)
+    shape = {"hidden_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
+    BertModel(BertConfig(vocab_size=len(tokens), intermediate_size=64, **shape)).save_pretrained(
+        "encoder"
+    )
+    (tmp_path / "recipe.toml").write_text(
+        f'encoder = "absent"\ndata = [{{path = "{data.as_posix()}"}}]\n'
+        "training = {epochs = 40, learning_rate = 2e-3, head_learning_rate = 2e-3, dropout = 0}"
+    )
+    kg("train", "recipe.toml", "--encoder", "encoder", "-o", "model")
+    (tmp_path / "a.txt").write_text("The patient developed hepatitis after taking isoniazid.")
+    kg("ingest", "a.txt", KG_MODEL="model")
+    fact = json.loads(kg("search", "hepatitis", "--json", KG_MODEL="model").stdout)
+    assert (fact["subject"], fact["predicate"]) == ("isoniazid", "CID")
+    for model, file, cause in [
+        ("model", folder / "pages", "is Chinese"),
+        (None, "b.txt", "no Chinese"),
+    ]:
+        (tmp_path / "b.txt").write_text("Aspirin can cause ulcers.")
+        result = CliRunner(env={"KG_MODEL": model}).invoke(main, ["ingest", str(file), "--json"])
+        assert (result.exit_code, cause in result.stdout) == (1, True)

@@ -28,6 +28,33 @@ def test_what_becomes_of_a_triple_about_the_topic(sentence, predicate, name, exp
     assert others == expected
 
 
+@pytest.mark.parametrize(
+    ("sentence", "assertion"),
+    [
+        ("Among the patients that we followed, " * 8 + "aspirin caused a rash.", "affirmed"),
+        ("In these patients, aspirin did not cause a rash.", "negated"),
+        ("No rash followed aspirin.", "negated"),
+        ("After aspirin, rash was not observed.", "negated"),
+        ("We think that aspirin may cause a rash.", "possible"),
+        ("With aspirin, a rash cannot be excluded.", "possible"),
+        ("Fever was not seen after aspirin, and rash was.", "affirmed"),
+        ("There was no fever, but aspirin caused a rash.", "affirmed"),
+        ("Not only aspirin caused a rash that did not itch.", "affirmed"),
+        ("NO release by aspirin caused a rash.", "affirmed"),
+    ],
+)
+def test_english_makes_statements_for_a_model_that_reads_it(sentence, assertion):
+    (part,) = read_bytes("a.md", sentence.encode())
+    (passage,) = cut(part.document, chinese=False)
+    drug, sign = (
+        Mention(sentence.index(name), sentence.index(name) + len(name), "Thing")
+        for name in ("aspirin", "rash")
+    )
+    extraction = Extraction((drug, sign), (Triple(drug, "causes", sign, 0.9),))
+    (found,) = statements_of(part.document, [passage], [extraction])
+    assert (found.object.name, found.assertion) == ("rash", assertion)
+
+
 def test_a_part_of_the_topic_is_the_topic():
     (part,) = read_bytes("a.md", "# 慢性胃炎\n\n常有嗳气。".encode())
     (passage,) = cut(part.document)

@@ -81,3 +81,9 @@ def test_expansion_is_limited(
     monkeypatch.setattr(limits, limit, value)
     files = {"a.txt": TEXT, "b.txt": TEXT}
     assert "unpack it first" in error(name, tarred(files) if name == "a.tgz" else zipped(files))
+
+
+def test_a_marked_subfolder_is_read_only_when_it_is_named(pytestconfig):
+    examples = pytestconfig.rootpath / "examples"
+    assert {file.parent for file in find_files(examples)} == {examples}
+    assert examples / "recipes" / "english.txt" in find_files(examples / "recipes")

@@ -11,7 +11,7 @@ import pytest
 from kg_builder.documents import Block, Document
 from kg_builder.errors import UnreadableError
 from kg_builder.pipeline import Pipeline
-from kg_builder.reading import limits, require_chinese
+from kg_builder.reading import limits, require_language
 from kg_builder.settings import load_settings
 from tests.kg_builder.reading.samples import column, error, parts, pdf, read, workbook, zipped
 
@@ -133,9 +133,11 @@ def test_the_date_is_the_documents_own(text: str, date: str | None) -> None:
     [("Migraine is a headache.", "no Chinese"), ("片頭痛は若い女性に多い病気です。", "Japanese")],
 )
 def test_other_languages_are_refused(text: str, cause: str) -> None:
-    require_chinese(Document((Block("paragraph", "EGFR exon 19 deletion (NGS, FFPE) 阳性"),)))
+    require_language(
+        Document((Block("paragraph", "EGFR exon 19 deletion (NGS, FFPE) 阳性"),)), True
+    )
     with pytest.raises(UnreadableError, match=cause):
-        require_chinese(Document((Block("paragraph", text),)))
+        require_language(Document((Block("paragraph", text),)), True)
 
 
 def test_importing_loads_no_parser() -> None:

@@ -1,0 +1,1 @@
+"""Five published architectures, each a module, and the extractor that serves them in PyTorch."""
