@@ -17,6 +17,8 @@ RUN apt-get update \
 COPY --from=build /opt/kg /opt/kg
 USER kg
 WORKDIR /home/kg
+# Or each of the server's threads would keep the memory of its largest search.
+ENV MALLOC_ARENA_MAX=2
 ENV KG_DATA_DIR=/data
 EXPOSE 8000
 CMD ["kg", "serve", "--host", "0.0.0.0"]
