@@ -32,7 +32,9 @@ class Claim:
         return f"{self.job} {self.file}"
 
 
-_RETURN = f"RETURN {rows.columns(field.name for field in fields(Claim))}"
+_FIELDS = [field.name for field in fields(Claim)]
+_RETURN = f"RETURN {rows.columns(_FIELDS)}"
+_ASSIGNED = rows.assignments("n", _FIELDS)
 
 
 def on(store: Store, files: Collection[str]) -> list[Claim]:
@@ -55,7 +57,7 @@ def stake(store: Store, claims: Iterable[Claim]) -> None:
     with store.transaction() as run:
         rivals = "MATCH (n:KgClaim {file: row.file}) WHERE n.stamp <> row.stamp DELETE n"
         rows.each(run, staked, rivals)
-        rows.each(run, staked, "MERGE (n:KgClaim {id: row.id}) SET n = row")
+        rows.each(run, staked, f"MERGE (n:KgClaim {{id: row.id}}) SET {_ASSIGNED}")
 
 
 def revoke(store: Store, claims: Sequence[Claim]) -> None:

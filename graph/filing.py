@@ -98,8 +98,11 @@ def _take(run: Run, ids: list[Row], matches: list[str], mentions: str) -> Findin
 
 def file(run: Run, curation: Curation, found: Findings, gone: Findings) -> None:
     """Adds what was `found` in some documents, and accounts for all that is `gone` from others."""
-    new, created, unmentioned = _add(run, curation, found, gone, ())
-    support.update(run, curation, new.statements, gone.statements, created)
+    new = _all_filed(found, curation)
+    created, unmentioned = tallies.update(run, curation, _votes(new), _votes(gone), ())
+    known = support.known(run, new.statements, created)
+    _add(run, new)
+    support.update(run, curation, new.statements, gone.statements, known)
     rows.delete(run, "Entity", unmentioned)
 
 
@@ -107,25 +110,25 @@ def refile(
     run: Run, curation: Curation, moved: Findings, entities: Collection[str], facts: Collection[str]
 ) -> None:
     """Puts back what was taken, as a new curation has it. Updates `entities` and `facts` too."""
-    new, _, unmentioned = _add(run, curation, moved, moved, entities)
+    new = _all_filed(moved, curation)
+    _, unmentioned = tallies.update(run, curation, _votes(new), _votes(moved), entities)
+    _add(run, new)
     support.recount(
         run, curation, {*facts, *(s["fact"] for s in moved.statements + new.statements)}
     )
     rows.delete(run, "Entity", unmentioned)
 
 
-def _add(
-    run: Run, curation: Curation, found: Findings, gone: Findings, stale: Collection[str]
-) -> tuple[Findings, set[str], list[str]]:
-    """Returns the findings as filed, then the entities created and those no longer mentioned."""
-    new = Findings(
+def _add(run: Run, new: Findings) -> None:
+    rows.each(run, new.statements, _CREATE_STATEMENT)
+    rows.link(run, "Document", "MENTIONS", "Entity", new.mentions)
+
+
+def _all_filed(found: Findings, curation: Curation) -> Findings:
+    return Findings(
         [_filed(row, curation) for row in found.statements],
         [{**row, "b": curation.entity(row["key"])} for row in found.mentions],
     )
-    created, unmentioned = tallies.update(run, curation, _votes(new), _votes(gone), stale)
-    rows.each(run, new.statements, _CREATE_STATEMENT)
-    rows.link(run, "Document", "MENTIONS", "Entity", new.mentions)
-    return new, created, unmentioned
 
 
 def _filed(statement: Row, curation: Curation) -> Row:

@@ -11,6 +11,7 @@ from typing import Any
 
 from graph import schema
 from graph.errors import GraphError
+from graph.listing import listed
 from graph.store import EACH, Ask, Row
 
 LABELS = ("Source", "Document", "Entity", "Statement")
@@ -18,6 +19,7 @@ CONSTRAINTS = """SHOW CONSTRAINTS YIELD name, type, entityType, labelsOrTypes, p
     WHERE entityType = 'NODE' RETURN name, type, labelsOrTypes[0] AS label, properties"""
 
 _LABEL = re.compile(rf"`[^`]*`|(CREATE \(\w*)?:({'|'.join(LABELS)})\b")
+_PARAMETER = re.compile(r"`[^`]*`|(\$\w+)")
 _OWN = {"Source": "HOLDS", "Statement": "FOUND_IN|SUBJECT|OBJECT"}
 
 
@@ -29,6 +31,10 @@ def confined(query: str) -> str:
         return f"{match[0] if match[1] else ''}:Kg{match[2]}" if match[2] else match[0]
 
     return _LABEL.sub(label, query)
+
+
+def _first(match: re.Match[str]) -> str:
+    return f"{match[0]}[0]" if match[1] else match[0]
 
 
 def conflicts(constraints: Iterable[Row]) -> dict[str, str]:
@@ -63,9 +69,11 @@ class SharedRun:
         if query.startswith(EACH):
             # These look nodes up by key, whatever the graph's size. Neo4j would plan each
             # predicate's anew as the graph grows, and for each size of list, which takes as long
-            # as the writing. So the rows come inside a list of one.
-            query = f"CYPHER replan=skip {query.replace('$rows', '$rows[0]', 1)}"
-            parameters["rows"] = [parameters["rows"]]
+            # as the writing. So each parameter comes inside a list of one.
+            if isinstance(parameters["rows"][0], dict):
+                query, parameters = listed(query, parameters["rows"])
+            query = "CYPHER replan=skip " + _PARAMETER.sub(_first, query)
+            parameters = {name: [value] for name, value in parameters.items()}
         return self._run(confined(query), **parameters)
 
     def delete(self, label: str, ids: list[str]) -> None:

@@ -21,24 +21,40 @@ class Support(NamedTuple):
     confidence: float = 0.0
 
 
+class _Stored(NamedTuple):
+    counts: dict[str, Support]
+    edges: dict[str, str]  # their ids on Neo4j, which finds an edge by its id without a search
+
+
 _NONE = Support()
 _SUMMED = ("fact", "assertion", "document", "kind", "confidence")
 
 
-def update(
-    run: Run, curation: Curation, new: list[Row], gone: list[Row], created: set[str]
-) -> None:
-    """After these documents' statements have come and gone. `created` entities had no facts."""
+def known(run: Run, new: list[Row], created: set[str]) -> set[str]:
+    """Before these statements come, those of their facts that may have an edge already."""
+    facts = {s["fact"] for s in new if s["a"] not in created and s["b"] not in created}
+    if not run.any_type:  # Ladybug has no index of them
+        return facts
+    stated = "MATCH (n:Statement {fact: row}) USING INDEX n:Statement(fact)"
+    found = rows.each(run, facts, f"WITH row WHERE EXISTS {{ {stated} }} RETURN row AS fact")
+    return {row["fact"] for row in found}
+
+
+def update(run: Run, curation: Curation, new: list[Row], gone: list[Row], known: set[str]) -> None:
+    """After these documents' statements have come and gone."""
     added, removed = _sums(new), _sums(gone)
     touched = [
         fact
         for fact in added.keys() | removed.keys()
         if added.get(fact) != removed.get(fact) and _stands(fact, curation)
     ]
-    stored = _stored(run, (fact for fact in touched if created.isdisjoint(fact.split("\t")[::2])))
+    stored = _stored(run, (fact for fact in touched if fact in known or fact in removed))
     wanted, unsure = {}, []
     for fact in touched:
-        old, plus, minus = stored.get(fact, _NONE), added.get(fact, _NONE), removed.get(fact, _NONE)
+        if fact not in stored.counts and fact not in removed:
+            wanted[fact] = added[fact]
+            continue
+        old, plus, minus = (sums.get(fact, _NONE) for sums in (stored.counts, added, removed))
         wanted[fact] = Support(
             old.support + plus.support - minus.support,
             old.references + plus.references - minus.references,
@@ -104,24 +120,35 @@ def _existing(run: Run, facts: Iterable[tuple[str, Row]], action: str) -> list[R
     ]
 
 
-def _stored(run: Run, facts: Iterable[str]) -> dict[str, Support]:
+def _stored(run: Run, facts: Iterable[str]) -> _Stored:
     values = ", ".join(f"f.`{name}` AS `{name}`" for name in Support._fields)
-    found = _existing(run, ((f, {"fact": f}) for f in facts), f"RETURN row.fact AS fact, {values}")
-    return {row.pop("fact"): Support(**row) for row in found}
+    edge = "elementId(f)" if run.any_type else "''"
+    returned = f"RETURN row.fact AS fact, {edge} AS edge, {values}"
+    found = _existing(run, ((fact, {"fact": fact}) for fact in facts), returned)
+    edges = {row["fact"]: row.pop("edge") for row in found}
+    return _Stored({row.pop("fact"): Support(**row) for row in found}, edges)
 
 
-def _store(
-    run: Run, curation: Curation, stored: dict[str, Support], wanted: dict[str, Support]
-) -> None:
+def _change(run: Run, stored: _Stored, facts: Iterable[tuple[str, Row]], action: str) -> None:
+    if run.any_type:
+        edges = ({"edge": stored.edges[fact], **own} for fact, own in facts)
+        rows.each(run, edges, f"MATCH ()-[f]->() WHERE elementId(f) = row.edge {action}")
+    else:
+        _existing(run, facts, action)
+
+
+def _store(run: Run, curation: Curation, stored: _Stored, wanted: dict[str, Support]) -> None:
     kept = {
         fact: {"accepted": curation.verdicts.get(fact) == "accept", **own._asdict()}
         for fact, own in wanted.items()
         if own.support
     }
-    _existing(run, ((fact, {}) for fact in stored if fact not in kept), "DELETE f")
+    _change(run, stored, ((fact, {}) for fact in stored.edges if fact not in kept), "DELETE f")
     changes = rows.assignments("f", ["accepted", *Support._fields])
-    _existing(run, (item for item in kept.items() if item[0] in stored), f"SET {changes}")
-    new = _by_type(item for item in kept.items() if item[0] not in stored)
+    _change(
+        run, stored, (item for item in kept.items() if item[0] in stored.edges), f"SET {changes}"
+    )
+    new = _by_type(item for item in kept.items() if item[0] not in stored.edges)
     if run.any_type:
         new = [("$(row.predicate)", [edge for _, edges in new for edge in edges])]
     for type_, edges in new:

@@ -27,7 +27,7 @@ def update(
     for (entity, *choices), weight in votes.items():
         if weight:
             changes[entity].append((choices, weight))
-    stored = {r["id"]: r["tally"] for r in rows.get(run, "Entity", {*changes, *stale}, "tally")}
+    stored = _stored(run, {*changes, *stale})
     described, counted, retyped, unmentioned = [], [], [], []
     for entity in sorted({*changes, *stored}):
         tally: _Tally = json.loads(stored[entity]) if entity in stored else [{}, {}, {}]
@@ -51,6 +51,12 @@ def update(
     if retyped:
         run.retype(retyped)
     return changes.keys() - stored.keys(), unmentioned
+
+
+def _stored(run: Run, entities: Collection[str]) -> dict[str, str]:
+    """In one row, since a row of a result costs more than its lookup."""
+    query = "MATCH (n:Entity {id: row}) RETURN collect([n.id, n.tally]) AS pairs"
+    return dict(pair for row in rows.each(run, entities, query) for pair in row["pairs"] or ())
 
 
 def _described(entity: str, tally: _Tally, curation: Curation) -> Row:

@@ -6,7 +6,7 @@ from contextlib import closing
 import neo4j
 import pytest
 
-from graph import queries, server
+from graph import claims, queries, server
 from graph.errors import GraphError, UnavailableError
 from graph.model import Counts
 from graph.server import Neo4jStore
@@ -126,3 +126,15 @@ def test_a_frozen_writer_loses_the_lock(opened, monkeypatch):
                 other.join(120)
                 run("MATCH (n:Entity) DETACH DELETE n")
         assert queries.counts(store) == Counts(1, 2, 1, 1, 0)
+
+
+def test_a_claim_is_staked_once_and_ends_those_for_other_content(opened):
+    first, alike, later = (
+        claims.Claim(job, "/a", stamp, "指南", None) for job, stamp in ("1x", "2x", "3y")
+    )
+    with opened() as store:
+        claims.stake(store, [first])
+        claims.stake(store, [first, alike])
+        assert sorted(claims.under(store, "/a"), key=lambda c: c.job) == [first, alike]
+        claims.stake(store, [later])
+        assert claims.under(store, "/a") == [later]
