@@ -10,8 +10,7 @@ from graph.store import EACH, Row
 _COLUMN = re.compile(r"\brow\.`?(\w+)`?|`[^`]*`")
 # What `rows.nodes` writes for one node.
 _NODE = re.compile(r"MATCH \((\w+):(\w+) \{id: row\.\1\}\) WITH row(?:, \w+)+\s+")
-_NODES = """[id IN ${0} | head(COLLECT {{
-    MATCH (n:{0} {{id: id}}) USING INDEX n:{0}(id) RETURN n }})] AS {0}"""
+_NODES = "[id IN ${0} | head(COLLECT {{ MATCH (n:{0} {{id: id}}) RETURN n }})] AS {0}"
 
 
 def listed(query: str, rows: Sequence[Row]) -> tuple[str, Row]:

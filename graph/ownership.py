@@ -19,6 +19,7 @@ CONSTRAINTS = """SHOW CONSTRAINTS YIELD name, type, entityType, labelsOrTypes, p
     WHERE entityType = 'NODE' RETURN name, type, labelsOrTypes[0] AS label, properties"""
 
 _LABEL = re.compile(rf"`[^`]*`|(CREATE \(\w*)?:({'|'.join(LABELS)})\b")
+_BY_KEY = re.compile(rf"`[^`]*`|MATCH \((\w+:(?:{'|'.join(LABELS)})) \{{id: \S+\}}\)(?= [A-Z])")
 _PARAMETER = re.compile(r"`[^`]*`|(\$\w+)")
 _OWN = {"Source": "HOLDS", "Statement": "FOUND_IN|SUBJECT|OBJECT"}
 
@@ -30,7 +31,11 @@ def confined(query: str) -> str:
     def label(match: re.Match[str]) -> str:
         return f"{match[0] if match[1] else ''}:Kg{match[2]}" if match[2] else match[0]
 
-    return _LABEL.sub(label, query)
+    def seek(match: re.Match[str]) -> str:
+        return f"{match[0]} USING INDEX SEEK {match[1]}(id)" if match[1] else match[0]
+
+    # In a small graph Neo4j may plan to scan the index instead, and keep that plan as it grows.
+    return _LABEL.sub(label, _BY_KEY.sub(seek, query))
 
 
 def _first(match: re.Match[str]) -> str:

@@ -35,7 +35,7 @@ def known(run: Run, new: list[Row], created: set[str]) -> set[str]:
     facts = {s["fact"] for s in new if s["a"] not in created and s["b"] not in created}
     if not run.any_type:  # Ladybug has no index of them
         return facts
-    stated = "MATCH (n:Statement {fact: row}) USING INDEX n:Statement(fact)"
+    stated = "MATCH (n:Statement {fact: row}) USING INDEX SEEK n:Statement(fact)"
     found = rows.each(run, facts, f"WITH row WHERE EXISTS {{ {stated} }} RETURN row AS fact")
     return {row["fact"] for row in found}
 

@@ -169,9 +169,7 @@ def test_no_query_of_a_write_scans_the_graph(store, monkeypatch):
 
         def explained(self, query, parameters):
             if "UNWIND" in query:
-                plan = (
-                    run(self, query.replace("UNWIND", "EXPLAIN UNWIND"), parameters).consume().plan
-                )
+                plan = run(self, f"EXPLAIN {query}", parameters).consume().plan
                 scans[query] = any("Scan" in operator for operator in operators(plan))
             return run(self, query, parameters)
 
