@@ -21,6 +21,7 @@ class Stated:
     object_type: str
     assertion: str
     cue: str
+    limited_to: str
     confidence: float
     page: int | None
     section: str

@@ -15,7 +15,7 @@ from graph import changes, queries, rows
 from graph.curation import Curation
 from graph.model import Entity
 from graph.store import EACH, Row, Store
-from graph.table import ASSERTIONS, STATEMENT, Held, Numbering, Numberings, Numbers, Table
+from graph.table import AFFIRMED, ASSERTIONS, STATEMENT, Held, Numbering, Numberings, Numbers, Table
 
 # Ladybug holds a query's whole result in its buffer pool.
 _STATEMENTS_AT_ONCE = 100_000
@@ -23,6 +23,8 @@ _IDS_AT_ONCE = 10_000
 _ENTITY = "UNWIND $ids AS wanted MATCH (n:Entity {id: wanted})"
 _STORED = {"subject": "subject_key", "object": "object_key"}
 _LISTED = ("subject", "object", "predicate", "assertion", "symmetric", "confidence")
+# `collect` skips nulls, so the many affirmed statements send nothing.
+_LIMITS = "collect(CASE WHEN n.assertion <> 'affirmed' THEN coalesce(n.limited_to, '') END)"
 
 
 class Mirror:
@@ -133,10 +135,11 @@ class Mirror:
         """A row for each document, since a driver's cost is by the row. Adds to `ids`, if given."""
         names = _LISTED if ids is None else (*_LISTED, "id")
         lists = ", ".join(f"collect(n.{_STORED.get(name, name)}) AS {name}" for name in names)
-        query = f"{match} RETURN n.document AS document, {lists}"
+        query = f"{match} RETURN n.document AS document, {lists}, {_LIMITS} AS limits"
         columns: dict[str, list[Any]] = defaultdict(list, id=[] if ids is None else ids)
         for row in self._store.read(query, parameters):
             columns["document"] += [row["document"]] * len(row["subject"])
+            columns["limits"] += row["limits"] or ()  # Ladybug collects nothing as null
             for name in names:
                 columns[name] += row[name]
         numbered: dict[str, Callable[[list[str]], Numbers]] = {
@@ -149,6 +152,8 @@ class Mirror:
         statements = np.zeros(len(columns["document"]), STATEMENT)
         for name in ("document", *_LISTED):
             statements[name] = numbered.get(name, np.array)(columns[name])
+        limits = self.numbers.limits.add(columns["limits"])
+        statements["limit"][statements["assertion"] != AFFIRMED] = limits
         return statements
 
     def _batches(self, ids: Iterable[str], size: int = _IDS_AT_ONCE) -> Iterator[list[str]]:
@@ -166,13 +171,10 @@ class Mirror:
         ]
         self._put_entities(found, set(self.numbers.entities.add(ids).tolist()))
 
-    def read_entities_like(self, parts: Collection[str], firsts: str) -> None:
-        """Those with an alias or a code, and those whose id has a part or a first character."""
+    def read_entities_like(self, parts: Collection[str]) -> None:
+        """Those with an alias or a code, and those whose id has one of these parts."""
         named = {f"part{number}": part for number, part in enumerate(parts)}
         tests = ["size(n.aliases) > 0", "n.code <> ''", *(f"n.id CONTAINS ${p}" for p in named)]
-        if firsts:
-            named["firsts"] = firsts
-            tests.append("$firsts CONTAINS left(n.id, 1)")
         match = f"MATCH (n:Entity) WHERE {' OR '.join(tests)}"
         self._put_entities(queries.entities(self._store, match, named), set())
 

@@ -93,6 +93,12 @@ def entities(store: Store, match: str, parameters: Row) -> Iterator[Entity]:
     return (Entity(**row) for row in store.read(f"{match} RETURN {_columns(Entity)}", parameters))
 
 
+def entity_ids(store: Store) -> list[str]:
+    """In one row, since a driver's cost is by the row."""
+    rows = store.read("MATCH (n:Entity) RETURN collect(n.id) AS ids", {})
+    return [id_ for row in rows for id_ in row["ids"] or ()]
+
+
 def entity(store: Store, id_: str) -> Entity | None:
     return next(iter(list(entities(store, "MATCH (n:Entity {id: $id})", {"id": id_}))), None)
 

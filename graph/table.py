@@ -1,6 +1,7 @@
 """The facts as columns in memory, where counting and ranking a million takes milliseconds."""
 
 from bisect import bisect
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -24,15 +25,20 @@ STATEMENT = np.dtype(
         ("assertion", np.int8),
         ("symmetric", np.bool_),
         ("confidence", np.float64),
+        ("limit", np.int32),  # whom a denial or a doubt is about; 0 for everyone
     ]
 )
 
 
 @dataclass(frozen=True, slots=True)
 class Claim(Fact):
-    """A fact; or, with another assertion, what the statements that deny or doubt one add up to."""
+    """A fact; or, with another assertion, what the statements that deny or doubt one add up to.
+
+    `limited_to` names the patients that those are about, unless one of them is about everyone.
+    """
 
     assertion: str = "affirmed"
+    limited_to: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +86,7 @@ class Numberings:
         self.predicates = Numbering()
         self.documents = Numbering()
         self.types = Numbering([""])
+        self.limits = Numbering([""])
 
 
 class Table:
@@ -125,10 +132,13 @@ class Table:
         self.subject_type, self.object_type = types[self.subject], types[self.object]
         ends = np.concatenate([self.subject[self.affirmed], self.object[self.affirmed]])
         self.degree = np.bincount(ends, minlength=self.size)
+        self.is_limited: Mask = np.minimum.reduceat(statements["limit"], firsts) > 0
+        limited = np.flatnonzero(self.is_limited[rows])
+        self._limits = _listed(rows[limited], statements["limit"][limited], numbers.limits.texts)
 
         # The rows of one triple are neighbours. Each learns what the others say.
         triples = np.cumsum(_changes(keys // len(ASSERTIONS))) - 1
-        denials = self.support * (self.assertion == NEGATED)
+        denials = self.support * ((self.assertion == NEGATED) & ~self.is_limited)
         self.against = np.bincount(triples, denials).astype(np.intp)[triples]
         self.is_fact: Mask = np.bincount(triples, self.affirmed)[triples] > 0
 
@@ -216,11 +226,13 @@ class Table:
             *(self.support, self.confidence, self.references, self.records, self.accepted),
         )
         found, page = [], np.array(rows, np.intp)
-        for s, p, o, assertion, *counts in zip(*(c[page].tolist() for c in columns), strict=True):
+        cells = zip(rows, *(column[page].tolist() for column in columns), strict=True)
+        for row, s, p, o, assertion, *counts in cells:
             subject, object_ = self.entity(s), self.entity(o)
             named = subject.name, self.numbers.predicates.texts[p], object_.name
             ends = subject.id, subject.type, object_.id, object_.type
-            values: list[Any] = [*named, *counts, *ends, ASSERTIONS[assertion]]
+            limit = self._limits.get(row, "")
+            values: list[Any] = [*named, *counts, *ends, ASSERTIONS[assertion], limit]
             found.append(Claim(*values))
         return found
 
@@ -243,6 +255,14 @@ class Pairs:
         mask = np.zeros(self.size, np.bool_)
         mask[rows] = True
         return np.bincount(self.values[mask.take(self.rows)])
+
+
+def _listed(rows: Numbers, values: Numbers, texts: Sequence[str]) -> dict[int, str]:
+    """Each row's distinct texts, as one."""
+    found = defaultdict(set)
+    for row, value in zip(rows.tolist(), values.tolist(), strict=True):
+        found[row].add(texts[value])
+    return {row: "；".join(sorted(own)) for row, own in found.items()}
 
 
 def _changes(column: NDArray[Any]) -> Mask:

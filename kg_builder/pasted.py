@@ -32,6 +32,7 @@ def read_pasted(pipeline: Pipeline, text: str) -> Pasted:
             object_type=s.object.type,
             assertion=s.assertion,
             cue=s.cue,
+            limited_to=s.limited_to,
             confidence=s.confidence,
             page=s.page,
             section=s.section,

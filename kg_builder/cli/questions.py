@@ -56,6 +56,8 @@ def search(words: tuple[str, ...], limit: int, as_json: bool, **filters: Any) ->
         else:
             facts = graph.explorer.find(query, limit)
     shown = ["subject", "predicate", "object", "support", "references", "records", "confidence"]
+    if any(fact.limited_to for fact in facts):
+        shown.insert(3, "limited_to")
     if any(fact.assertion != "affirmed" for fact in facts):
         shown.insert(3, "assertion")
     print_rows(map(asdict, facts), as_json, shown)

@@ -60,7 +60,7 @@ def suggestions(table: Table, known: Names, text: str, limit: int) -> list[Sugge
 def _matched(entity: Entity, text: str, curation: Curation) -> str:
     typed = names.spelling(text) or text
     for spelled, kind, shown in lexicon.spellings(entity, curation):
-        if typed in spelled or lexicon.has_initials(spelled, typed):
+        if typed in spelled or lexicon.with_initials([spelled], [typed]):
             return "" if kind == lexicon.NAME else shown
     return text.strip() if entity.id in lexicon.forms(text, curation) else ""
 
@@ -94,7 +94,9 @@ def profile(table: Table, entity: Entity, per_section: int) -> Profile:
     if entity.type == "疾病":  # its signs come first, unlike a drug's or a sign's diseases
         groups.sort(key=lambda group: group.key in ("indications", "diseases", _OTHER))
     conflicts = facts[table.against[facts] > 0]
-    denied = rows[(table.assertion[rows] == NEGATED) & ~table.is_fact[rows]]
+    denied = rows[
+        (table.assertion[rows] == NEGATED) & (~table.is_fact[rows] | table.is_limited[rows])
+    ]
     return Profile(
         entity,
         len(facts),

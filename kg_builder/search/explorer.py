@@ -183,17 +183,13 @@ class Explorer:
         """At least those that the texts could mean."""
         mirror = self._mirror()
         parts = {form for text in texts for form in lexicon.forms(text, mirror.curation)}
-        letters = {names.spelling(text)[0] for text in texts if lexicon.may_be_initials(text)}
-        firsts = "".join(map(lexicon.characters_for, letters))
         if parts:
-            mirror.read_entities_like(parts, firsts)
-        mirror.read_entities(
-            [
-                entity
-                for entity, keys in mirror.curation.joined.items()
-                if any(key[0] in firsts or any(part in key for part in parts) for key in keys)
-            ]
-        )
+            mirror.read_entities_like(parts)
+        joined = {key: entity for entity, keys in mirror.curation.joined.items() for key in keys}
+        found = [key for key in joined if any(part in key for part in parts)]
+        if letters := list(filter(lexicon.may_be_initials, texts)):
+            found += lexicon.with_initials([*queries.entity_ids(self._store), *joined], letters)
+        mirror.read_entities({joined.get(key, key) for key in found})
         return mirror, names_of(mirror)
 
 

@@ -6,7 +6,7 @@ characters, so it needs no index, and a change is a copy.
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -24,6 +24,7 @@ NAME, ALIAS, CODE, INITIALS = range(4)
 _TYPEABLE = "abcdefghijklmnopqrstuvwxyz0123456789"
 _INITIALS = re.compile(r"\d*[a-z][a-z\d]*", re.ASCII)
 _PLANE = 0x10000
+_LEAST_INSIDE = 3  # fewer initials would be found inside too many names
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +47,11 @@ def may_be_initials(text: str) -> bool:
     return bool(_INITIALS.fullmatch(names.spelling(text)))
 
 
+def is_sought_inside(letters: str) -> bool:
+    """Whether these initials may stand for any part of a name, or only for its start."""
+    return len(names.spelling(letters)) >= _LEAST_INSIDE
+
+
 def spellings(entity: Entity, curation: Curation) -> Iterator[tuple[str, int, str]]:
     """Each as it is searched, its kind, and as it is shown."""
     yield entity.id, NAME, entity.name
@@ -61,9 +67,12 @@ def spellings(entity: Entity, curation: Curation) -> Iterator[tuple[str, int, st
 class Lexicon:
     """It never changes, so threads can share it."""
 
-    def __init__(self) -> None:
-        self._text = np.zeros(0, np.uint32)  # each form is followed by a NUL
-        self._lengths = self._starts = self._entities = self._kinds = np.zeros(0, np.intp)
+    def __init__(self, spelled: Sequence[str] = ()) -> None:
+        """Of these names, each of which has its place among them for an entity."""
+        self._text = _points("\0".join([*spelled, ""]))  # each form is followed by a NUL
+        self._lengths = np.fromiter(map(len, spelled), np.intp)
+        self._starts = _starts(self._lengths)
+        self._entities, self._kinds = np.arange(len(spelled)), np.full(len(spelled), NAME)
 
     def updated(
         self, entities: Mapping[int, Entity], curation: Curation, touched: Collection[int]
@@ -84,7 +93,7 @@ class Lexicon:
             np.concatenate([column[kept], more])
             for column, more in zip(old, added.reshape(-1, 3).T, strict=True)
         )
-        new._starts = np.cumsum(new._lengths + 1) - new._lengths - 1
+        new._starts = _starts(new._lengths)
         return new
 
     def find(self, texts: Collection[str]) -> Hits:
@@ -106,16 +115,34 @@ class Lexicon:
         return places
 
     def find_initials(self, text: str) -> Hits:
-        """At the start of a name or an alias."""
+        """In a name or an alias; one or two letters only at its start."""
         letters = names.spelling(text)
-        possible = (self._lengths >= len(letters)) & (self._kinds != CODE)
-        forms_ = np.flatnonzero(possible & may_be_initials(text))
-        for offset, letter in enumerate(letters if len(forms_) else ""):
-            points = self._text[self._starts[forms_] + offset]
-            forms_ = forms_[initials()[_TYPEABLE.index(letter)].take(points, mode="clip")]
-        is_whole = self._lengths[forms_] == len(letters)
-        kinds = np.full(len(forms_), INITIALS)
-        return Hits(self._entities[forms_], kinds, np.ones_like(is_whole), is_whole)
+        places = self._places_of_initials(letters) if may_be_initials(text) else self._starts[:0]
+        forms_ = np.searchsorted(self._starts, places, "right") - 1
+        counts = self._kinds[forms_] != CODE
+        forms_, places = forms_[counts], places[counts]
+        is_start, is_whole = self._starts[forms_] == places, self._lengths[forms_] == len(letters)
+        return Hits(self._entities[forms_], np.full(len(forms_), INITIALS), is_start, is_whole)
+
+    def _places_of_initials(self, letters: str) -> Numbers:
+        first, *others = (initials()[_TYPEABLE.index(letter)] for letter in letters)
+        if is_sought_inside(letters):
+            places = np.flatnonzero(first.take(self._text, mode="clip"))
+        else:
+            places = self._starts[first.take(self._text[self._starts], mode="clip")]
+        for offset, fits in enumerate(others, 1):  # no letter fits the NUL, so none passes it
+            places = places[fits.take(self._text[places + offset], mode="clip")]
+        return places
+
+
+def with_initials(spelled: Sequence[str], texts: Collection[str]) -> list[str]:
+    """Those of the names in which one of the texts is found as initials."""
+    known = Lexicon(spelled)
+    return [spelled[n] for text in texts for n in known.find_initials(text).entities.tolist()]
+
+
+def _starts(lengths: Numbers) -> Numbers:
+    return np.cumsum(lengths + 1) - lengths - 1
 
 
 def _points(text: str) -> NDArray[np.uint32]:
@@ -135,18 +162,3 @@ def initials() -> Mask:
     for number, letter in enumerate(_TYPEABLE):
         table[number, _points(letter + WORDS["initials"].get(letter, ""))] = True
     return table
-
-
-def characters_for(letter: str) -> str:
-    return "".join(map(chr, np.flatnonzero(initials()[_TYPEABLE.index(letter)])))
-
-
-def has_initials(spelled: str, letters: str) -> bool:
-    return (
-        may_be_initials(letters)
-        and len(letters) <= len(spelled)
-        and all(
-            initials()[_TYPEABLE.index(letter), min(ord(character), _PLANE - 1)]
-            for letter, character in zip(letters, spelled, strict=False)
-        )
-    )

@@ -97,7 +97,7 @@ class Group:
 
 @dataclass(frozen=True, slots=True)
 class Doubt:
-    """A fact, and how many statements deny it."""
+    """A fact, and how many statements deny it; none if they are all about some patients only."""
 
     fact: Claim
     against: int
@@ -110,7 +110,7 @@ class Profile:
     groups: list[Group]
     conflicts: list[Doubt]  # both affirmed and denied
     conflicts_total: int
-    denied: list[Claim]  # denied or forbidden, and no fact
+    denied: list[Claim]  # denied or forbidden: no fact, or only for some patients
     denied_total: int
 
 

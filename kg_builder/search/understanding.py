@@ -11,7 +11,7 @@ from graph.table import ASSERTIONS, Numbers
 from kg_builder import names
 from kg_builder.errors import KgError
 from kg_builder.search import questions
-from kg_builder.search.lexicon import CODE, NAME, Lexicon, forms
+from kg_builder.search.lexicon import CODE, NAME, Lexicon, forms, is_sought_inside
 from kg_builder.search.model import How, Query, Relation, Understood, Word
 
 LONGEST_TEXT = 1_000
@@ -115,7 +115,8 @@ class Names:
             spoken = self.lexicon.find_initials(text)
             if spoken.is_whole.any():
                 named = np.unique(spoken.entities[spoken.is_whole])
-                return self._meaning(text, "initials", named, np.union1d(named, hits.entities))
+                found = spoken.entities if is_sought_inside(text) else named
+                return self._meaning(text, "initials", named, np.union1d(found, hits.entities))
             if len(spoken.entities) and not len(hits.entities):
                 return self._meaning(text, "initials", _NOTHING, spoken.entities)
         part = names.predicate(text)

@@ -13,10 +13,11 @@ PREDICATES = list(OBJECT_TYPES)
 
 
 def document(*lines):
-    """Each line is one statement: subject predicate object confidence [assertion]."""
+    """Each line is one statement: subject predicate object confidence [assertion [limit]]."""
     text, statements = "", []
     for line in lines:
         subject, predicate, object_, confidence, assertion = [*line.split(), "affirmed"][:5]
+        limit = "".join(line.split()[5:])
         start, at = len(text), len(text) + len(subject) + len(predicate) + 2
         text += line + "\n"
         statements.append(
@@ -30,6 +31,7 @@ def document(*lines):
                 assertion,
                 start,
                 len(text) - 1,
+                limited_to=limit,
                 page=len(statements) or None,
             )
         )

@@ -77,7 +77,8 @@ def test_networkx_reads_graphml():
 
 
 def test_no_facts_make_files_that_still_open():
-    assert list(pandas.read_csv(exported([], "csv"))) == [*asdict(FACTS[0]), "assertion"]
+    columns = [*asdict(FACTS[0]), "assertion", "limited_to"]
+    assert list(pandas.read_csv(exported([], "csv"))) == columns
     assert len(networkx.read_graphml(exported([], "graphml"))) == 0
 
 

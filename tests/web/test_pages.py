@@ -199,6 +199,22 @@ def test_denials_come_with_a_caution(client):
     assert page(client, "/entity", name="痛风").css("#denied .caution")
 
 
+def test_a_denial_for_some_patients_names_them_wherever_it_is_listed(client, graph):
+    text, asked = "高血压：孕妇禁用卡托普利。", {"q": "高血压不能吃什么药"}
+    denial = statement(
+        text, text, "高血压", "药物治疗", "卡托普利", "negated", limited_to="孕妇<b>"
+    )
+    add(graph.store, "降压", text, [denial])
+    shown = ["Limited to: 孕妇<b>"]
+    assert texts(page(client, "/search", **asked), ".facts .limit") == shown
+    assert texts(page(client, "/entity", name="高血压"), "#denied .limit") == shown
+    assert texts(page(client, "/document", id="降压"), ".limit")[:1] == shown
+    (fact,) = client.get("/api/search", query_string=asked).json["facts"]
+    assert fact["limited_to"] == "孕妇<b>"
+    for format_ in ("csv", "jsonl", "graphml"):
+        assert "孕妇" in client.get("/api/download", query_string=asked | {"format": format_}).text
+
+
 def test_a_suggested_merge_keeps_the_name_that_is_chosen(client, graph):
     text = "痛风又称历节风。"
     add(

@@ -57,7 +57,7 @@ def test_the_index_follows_a_random_history(store_settings):
             stored = [
                 astuple(fact) for fact in queries.best_facts(graph.store, 1_000, queries.Filter())
             ]
-            assert [astuple(fact)[:-1] for fact in indexed.stream(Query())] == stored
+            assert [astuple(fact)[:-2] for fact in indexed.stream(Query())] == stored
             for query in [
                 Query(collection=dice.choice("甲乙"), type="药物", min_confidence=0.3),
                 Query(dice.choice(NAMES), collection="甲"),

@@ -76,6 +76,65 @@ def test_a_name_that_was_merged_away_is_found_by_a_part(graph, both_ways):
     assert graph.search("消渴") == []
 
 
+def test_three_initials_find_what_the_part_does(graph, both_ways):
+    add_alias(graph)
+    add(graph, "古籍", "", ["老年消渴症 临床表现 多饮 0.5"])
+    graph.review.merge("老年消渴症", into="肺癌")
+    for explorer in both_ways:
+        for letters, part in [("tnb", "糖尿病"), ("SXJ", "水仙碱"), ("xkz", "消渴症")]:
+            for assertion in ("", "possible"):
+                by_part = explorer.find(Query(part, assertion=assertion))
+                assert explorer.find(Query(letters, assertion=assertion)) == by_part
+        assert [f.subject for f in explorer.find(Query("tnb"))] == ["糖尿病", "2型糖尿病"]
+        assert [f.subject for f in explorer.find(Query(subject="tnb"))] == ["糖尿病"]
+        assert [s.name for s in explorer.suggest("tnb")] == ["糖尿病", "2型糖尿病"]
+        assert [(s.name, s.matched) for s in explorer.suggest("xkz")] == [("肺癌", "老年消渴症")]
+        assert explorer.find(Query("xj")) == explorer.find(Query("tnbt")) == []
+
+
+LIMITED = [
+    "高血压 药物治疗 卡托普利 0.9",
+    "高血压 药物治疗 卡托普利 0.9 negated 孕妇",
+    "高血压 药物治疗 氯沙坦 0.8 affirmed 老人",
+    "高血压 药物治疗 氯沙坦 0.8 negated 孕妇",
+    "高血压 药物治疗 氯沙坦 0.8 negated",
+    "高血压 药物治疗 利血平 0.7 possible 老人",
+]
+
+
+def test_a_denial_names_its_patients_unless_a_statement_is_about_everyone(graph, both_ways):
+    add(graph, "降压", "", LIMITED)
+    add(graph, "用药", "", [f"高血压 药物治疗 卡托普利 0.6 negated {p}" for p in ("孕妇", "儿童")])
+
+    def limits(facts):
+        return {fact.object: fact.limited_to for fact in facts}
+
+    for explorer in both_ways:
+        denied = limits(explorer.find(Query("高血压", assertion="negated")))
+        assert denied == {"卡托普利": "儿童；孕妇", "氯沙坦": ""}
+        assert limits(explorer.find(Query("高血压不能吃什么药"))).items() >= denied.items()
+        assert limits(explorer.stream(Query(assertion="possible")))["利血平"] == "老人"
+        assert limits(explorer.find(Query("高血压"))) == {"卡托普利": "", "氯沙坦": ""}
+        profile = explorer.profile(graph.entity("高血压"))
+        assert limits(profile.denied) == {"卡托普利": "儿童；孕妇"}
+        assert [doubt.fact.object for doubt in profile.conflicts] == ["氯沙坦"]
+    write(graph.store, drop=["//用药.md"])
+    assert limits(graph.search("高血压不能吃什么药"))["卡托普利"] == "孕妇"
+
+
+def test_the_commands_show_a_limit(store_settings):
+    with KnowledgeGraph() as graph:
+        add(graph, "降压", "", LIMITED[:2])
+
+    def kg(*arguments):
+        return CliRunner().invoke(main, [*arguments, "高血压不能吃什么药"]).stdout
+
+    header, row = (line.split()[2:5] for line in kg("search").splitlines())
+    assert (header, row) == (["object", "assertion", "limited_to"], ["卡托普利", "negated", "孕妇"])
+    assert json.loads(kg("search", "--json"))["limited_to"] == "孕妇"
+    assert json.loads(kg("export"))["limited_to"] == "孕妇"
+
+
 def test_the_document_facet_breaks_ties_by_id_and_keeps_the_chosen(graph, monkeypatch):
     monkeypatch.setattr(selection, "MOST_DOCUMENTS", 2)
     ids = sorted(add(graph, f"{n}", "", [f"病{n} 临床表现 发热 0.5"]).id for n in range(5))
