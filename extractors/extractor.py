@@ -14,7 +14,14 @@ from extractors.decoding import Logits, decode
 from extractors.errors import ExtractorError
 from extractors.folder import TOKENIZER, ModelConfig
 from extractors.runtime import Runtime, load_runtime, within_memory
-from extractors.tokens import Tokens, batches_by_length, limit_length, pad, round_up, windows
+from extractors.tokens import (
+    Tokens,
+    batches_by_length,
+    pad,
+    read_tokenizer,
+    round_up,
+    windows,
+)
 from extractors.triples import Extraction, merge
 
 
@@ -32,7 +39,7 @@ class Extractor:
         if config.networks:
             raise ExtractorError(f"{folder} holds a published architecture, not the joint model")
         runtime = load_runtime(folder, config, device, threads)
-        return cls(config, limit_length(Tokenizer.from_file(str(folder / TOKENIZER))), runtime)
+        return cls(config, read_tokenizer(folder / TOKENIZER), runtime)
 
     @property
     def runtime_name(self) -> str:

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
+
+from extractors.errors import ExtractorError
 
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
@@ -46,6 +49,13 @@ def is_chinese(texts: Iterable[str]) -> bool:
     """Whether a tenth of the letters are Han characters."""
     letters = re.sub(r"[\W\d_]+", "", "".join(texts))
     return 10 * len(re.sub("[^\u4e00-\u9fff]+", "", letters)) >= len(letters)
+
+
+def read_tokenizer(file: Path) -> Tokenizer:
+    try:
+        return limit_length(Tokenizer.from_file(str(file)))
+    except Exception as error:  # the library's errors have no narrower base
+        raise ExtractorError(f"{file} is damaged: {error}") from error
 
 
 def limit_length(tokenizer: Tokenizer) -> Tokenizer:

@@ -125,6 +125,12 @@ def is_side_effect(
     return subject[0] < start and any(map(_RE["side_effects"].search, context))
 
 
+def is_trigger(text: str, predicate: str, object: Span) -> bool:
+    """The model takes a drug that brings a disease on for its treatment."""
+    treats = predicate in _WORDS["families"]["treatment"]["predicates"]
+    return treats and bool(_RE["trigger"].match(text, object[1]))
+
+
 def without_denial(text: str, sign: Span) -> Span:
     """The model often takes 无咳嗽 for a sign's name, which would hide the denial."""
     start, end = sign

@@ -8,7 +8,14 @@ from extractors.triples import Extraction, Triple, likeliest
 from extractors.triples import Mention as Span
 from graph.model import AssertedMention, Mention, Statement
 from kg_builder import abbreviations, english, inserts, names
-from kg_builder.assertion import Verdict, assess, assess_mention, is_side_effect, without_denial
+from kg_builder.assertion import (
+    Verdict,
+    assess,
+    assess_mention,
+    is_side_effect,
+    is_trigger,
+    without_denial,
+)
 from kg_builder.documents import Document
 from kg_builder.folding import fold
 from kg_builder.passages import Passage
@@ -123,6 +130,8 @@ def _statements(
             verdict = assess(*claim, passage.headings, passage.lead_in)
         else:
             verdict = english.assess(passage.text, spans)
+        if verdict.assertion == "affirmed" and is_trigger(passage.text, triple.predicate, spans[1]):
+            continue
         if triple.predicate in names.SYMMETRIC and subject.entity > object_.entity:
             subject, object_ = object_, subject
         yield _statement(

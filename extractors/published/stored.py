@@ -16,7 +16,7 @@ from extractors.published.architectures import ARCHITECTURES
 from extractors.published.items import Item, Labels
 from extractors.published.network import Network
 from extractors.runtime import within_memory
-from extractors.tokens import batches_by_length, limit_length
+from extractors.tokens import batches_by_length, read_tokenizer
 from extractors.torch_runtime import assign, blank_encoder, running
 
 Result = TypeVar("Result")
@@ -41,7 +41,7 @@ class Trained:
             assign(network, load_file(folder / WEIGHTS))
         except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
             raise ExtractorError(f"{folder} is damaged: {error}") from error
-        tokenizer = limit_length(Tokenizer.from_file(str(folder / TOKENIZER)))
+        tokenizer = read_tokenizer(folder / TOKENIZER)
         return cls(fields["architecture"], network.to(device).eval(), tokenizer)
 
     def save(self, folder: Path) -> None:

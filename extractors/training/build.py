@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import transformers
+from torch import Tensor
 
 from extractors.errors import ExtractorError
 from extractors.examples import Example
@@ -92,13 +93,19 @@ def _train_joint(
     lessons = [_sentences(s, corpus, data, passages, recipe.seed) for s in recipe.students]
 
     train_teacher(network, recipe, corpus, checkpoints, report)
+    states: list[dict[str, Tensor]] = []
     for number, (student, sentences) in enumerate(zip(recipe.students, lessons, strict=True), 1):
         corpus = replace(corpus, sentences=sentences)
         so_far = recipe.model_copy(update={"students": recipe.students[:number]})
-        mark = fingerprint(so_far.model_dump_json(exclude={"about"}), corpus.sentences)
+        mark = fingerprint(
+            so_far.model_dump_json(exclude={"about", "average", "threshold"}), corpus.sentences
+        )
         checkpoint = checkpoints / f"student-{number}.pt"
         stage = Stage(f"student {number}", student, recipe.seed + number - 1, checkpoint, mark)
         network = train_student(network, corpus.sentences, corpus.schema, student, stage, report)
+        states = [*states, network.state_dict()][-recipe.average :]
+    if states:
+        network.load_state_dict({k: sum(s[k] for s in states) / len(states) for k in states[0]})
 
     report("exporting", 0, 1, None)
     draft.mkdir()
@@ -130,11 +137,13 @@ def _finish(network: JointNetwork, recipe: Recipe, corpus: Corpus, folder: Path)
     sample = random.Random(recipe.seed).sample(corpus.sentences, size)
     config = export(network, corpus.schema, corpus.tokenizer, sample, folder)
     config = replace(config, chinese=is_chinese(s.example.text for s in corpus.sentences))
+    config = replace(config, threshold=recipe.threshold or config.threshold)
     config.write(folder)
     scored = None
     if held_out := corpus.held_out:
         extractor = Extractor.load(folder, "cpu")
         config = calibrate(extractor, held_out)
+        config = replace(config, threshold=recipe.threshold or config.threshold)
         config.write(folder)
         extractions = replace(extractor, config=config).extract([e.text for e in held_out])
         scored = score(compare(held_out, extractions))

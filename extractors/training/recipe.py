@@ -1,6 +1,7 @@
 """A recipe: the TOML file that says what to train, on what, and for how long."""
 
 import tomllib
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -86,6 +87,20 @@ class Recipe(Basis):
     """For the joint model."""
 
     students: list[Student] = Field(default=[], alias="student")  # each cut from the one before
+    average: PositiveInt = 1  # the model is the mean of so many of the last students
+    threshold: float | None = Field(default=None, gt=0, lt=1)  # None: from the held-out score
+
+    @model_validator(mode="after")
+    def _averages_one_shape(self) -> Self:
+        last = self.students[-self.average :]
+        alike = all(
+            (after.layers, after.heads, after.feed_forward)
+            == (list(range(len(before.layers))), before.heads, before.feed_forward)
+            for before, after in pairwise(last)
+        )
+        if self.average > 1 and not (len(last) == self.average and alike):
+            raise ValueError(f"average needs the last {self.average} students to have one shape")
+        return self
 
 
 class PublishedRecipe(Basis):

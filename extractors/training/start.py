@@ -13,7 +13,7 @@ from extractors.errors import ExtractorError
 from extractors.folder import PAIR_GRAPH, TOKENIZER, ModelConfig
 from extractors.network import JointNetwork
 from extractors.schema import Schema
-from extractors.tokens import limit_length
+from extractors.tokens import limit_length, read_tokenizer
 from extractors.torch_runtime import load_network
 from extractors.training.recipe import Basis, Recipe
 
@@ -25,7 +25,7 @@ def earlier_model(recipe: Basis) -> Path | None:
 
 def new_tokenizer(recipe: Basis) -> Tokenizer:
     if folder := earlier_model(recipe):
-        return limit_length(Tokenizer.from_file(str(folder / TOKENIZER)))
+        return read_tokenizer(folder / TOKENIZER)
     try:
         tokenizer: Tokenizer = AutoTokenizer.from_pretrained(recipe.encoder).backend_tokenizer
     except (OSError, ValueError) as error:

@@ -146,8 +146,11 @@ def test_a_damaged_or_newer_folder_is_named(tmp_path):
     with pytest.raises(ExtractorError, match="is no model folder"):
         Extractor.load(tmp_path)
     folder = shutil.copytree(BUNDLED_MODEL, tmp_path / "model")
+    os.truncate(folder / "tokenizer.json", 1000)
+    with pytest.raises(ExtractorError, match=r"tokenizer\.json is damaged"):
+        Extractor.load(folder, "cpu")
     os.truncate(folder / WEIGHTS, 1000)
-    with pytest.raises(ExtractorError, match="damaged"):
+    with pytest.raises(ExtractorError, match="weights are damaged"):
         Extractor.load(folder, "cpu")
     (folder / "config.json").write_text('{"format": 99}')
     with pytest.raises(ExtractorError, match="format 99; upgrade"):

@@ -24,6 +24,8 @@ from kg_builder.cli import main
 RECIPE = """
 encoder = "{folder}/encoder"
 held_out = 10
+average = 2
+threshold = 0.4
 data = [{{path = "train.jsonl"}}]
 training = {{epochs = 30, learning_rate = 2e-3, head_learning_rate = 2e-3, batch_tokens = 256, dropout = 0}}
 
@@ -43,6 +45,15 @@ heads = 1
 feed_forward = 192
 distil = false
 epochs = 4
+batch_tokens = 256
+dropout = 0
+
+[[student]]
+layers = [0]
+heads = 1
+feed_forward = 192
+distil = false
+epochs = 1
 batch_tokens = 256
 dropout = 0
 """  # noqa: E501
@@ -108,6 +119,7 @@ def test_a_recipe_gives_a_model_that_serves(folder, tmp_path):
         "用药",
         "表现",
     }
+    assert "threshold of 0.4:" in (model / "README.md").read_text("utf-8")
     assert "triple F1" in (model / "README.md").read_text("utf-8")
     assert not any(b"site-packages" in path.read_bytes() for path in model.iterdir())
 
@@ -224,6 +236,7 @@ def test_a_mistake_in_a_recipe_is_named_before_training(folder, tmp_path):
         ("held_out", "heldout", "heldout: Extra inputs"),
         ("train.jsonl", "absent.jsonl", "absent.jsonl: No such file"),
         ("heads = 1", "heads = 1\ndistil = false", "of no use with distil = false"),
+        ("average = 2", "average = 3", "to have one shape"),
         ("layers = [1]", "layers = [5]", "that its teacher lacks"),
     ]:
         (tmp_path / "recipe.toml").write_text(good.replace(before, after, 1))

@@ -14,6 +14,9 @@ from kg_builder.statements import statements_of
         ("MRI", "影像学检查", "MRI", [("磁共振成像", "affirmed")]),
         ("Department of Radiology, MRI unit, First Hospital", "影像学检查", "MRI", []),
         ("患者无咳嗽。", "临床表现", "无咳嗽", [("咳嗽", "negated")]),
+        ("服用呋塞米后曾有发作。", "药物治疗", "呋塞米", []),
+        ("呋塞米可诱发本病。", "药物治疗", "呋塞米", []),
+        ("服用别嘌醇后发作明显减少。", "药物治疗", "别嘌醇", [("别嘌醇", "affirmed")]),
         ("常见不良反应：腹泻。", "临床表现", "腹泻", []),
     ],
 )
