@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from itertools import product
+from dataclasses import dataclass
+from itertools import pairwise, product
 from typing import Self
 
 from extractors.triples import Extraction, Mention, Triple
@@ -69,23 +69,23 @@ class Example:
         for end, following in zip(ends, [*ends, len(text)][1:], strict=False):
             if following - cuts[-1] > length or "\n" in ends[end]:
                 cuts.append(end)
-        for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True):
-            moved = {
-                m: replace(m, start=m.start - start, end=m.end - start)
-                for m in found.mentions
-                if start <= m.start < end
-            }
-            triples = [
-                replace(t, subject=moved[t.subject], object=moved[t.object])
-                for t in found.triples
-                if t.subject in moved
-            ]
+        for start, end in pairwise([*cuts, len(text)]):
+            own = Extraction(
+                tuple(m for m in found.mentions if start <= m.start < end),
+                tuple(t for t in found.triples if start <= t.subject.start < end),
+            ).moved(-start)
             if piece := text[start:end].rstrip():
-                yield Example.of(piece, moved.values(), triples)
+                yield Example.of(piece, own.mentions, own.triples)
+
+
+def sentences(text: str) -> list[tuple[int, str]]:
+    """Each with its offset."""
+    ends = [match.end() for match in _SENTENCE_END.finditer(text)]
+    return [(start, text[start:end]) for start, end in pairwise([0, *ends, len(text)])]
 
 
 def in_one_sentence(text: str, a: Mention, b: Mention) -> bool:
-    return not _SENTENCE_END.search(text, min(a.end, b.end), max(a.start, b.start) + 1)
+    return not _SENTENCE_END.search(text, min(a.start, b.start), max(a.end, b.end))
 
 
 def mention_at(text: str, start: int, end: int, type_: str, name: str | None) -> Mention:

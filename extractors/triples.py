@@ -1,7 +1,7 @@
 """What an extractor finds in a text."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +19,9 @@ class Mention:
 
     def name(self, text: str) -> str:
         return text[self.start : self.end]
+
+    def moved(self, by: int) -> "Mention":
+        return replace(self, start=self.start + by, end=self.end + by)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +42,13 @@ class Extraction:
 
     mentions: tuple[Mention, ...] = ()
     triples: tuple[Triple, ...] = ()
+
+    def moved(self, by: int) -> "Extraction":
+        """With `by` added to every offset."""
+        triples = (
+            replace(t, subject=t.subject.moved(by), object=t.object.moved(by)) for t in self.triples
+        )
+        return Extraction(tuple(m.moved(by) for m in self.mentions), tuple(triples))
 
 
 def likeliest(mentions: Iterable[Mention]) -> list[Mention]:

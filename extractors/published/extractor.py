@@ -9,7 +9,7 @@ from typing import Self, TypeVar
 from torch import Tensor
 
 from extractors.errors import ExtractorError
-from extractors.examples import Example, in_one_sentence
+from extractors.examples import Example, sentences
 from extractors.folder import CLASSIFIER, JOINT, TAGGER, ModelConfig
 from extractors.published.items import Item, Labels, Pair, Span, candidates, mention_of, placed
 from extractors.published.network import Classifier, Tagger
@@ -41,11 +41,16 @@ class PublishedExtractor:
     def extract(
         self, texts: Sequence[str], min_confidence: float | None = None
     ) -> list[Extraction]:
-        """One extraction for each text, of any length."""
+        """One extraction for each text, of any length.
+
+        It is read by sentence, unless a relation of the training data spans two.
+        """
+        whole = self.parts[self.config.networks[0]].network.labels.across  # classifier, or joint
+        pieces = [[(0, text)] if whole else sentences(text) for text in texts]
         found: dict[str, Extraction] = {}
-        for some in _slices(sorted(dict.fromkeys(texts), key=len)):
+        for some in _slices(sorted(dict.fromkeys(p for own in pieces for _, p in own), key=len)):
             found.update(zip(some, self._extract(some, min_confidence), strict=True))
-        return [found[text] for text in texts]
+        return [merge([found[piece].moved(start) for start, piece in own]) for own in pieces]
 
     def tag(self, texts: Sequence[str]) -> list[Sequence[Mention]]:
         if self._tables:
@@ -150,9 +155,8 @@ def _typed(item: Item, pairs: dict[Pair, float], labels: Labels, threshold: floa
         chance = round(pairs[pair], 3)
         subject = mention_of(item.tokens, pair.subject, s, chance)
         object_ = mention_of(item.tokens, pair.object, o, chance)
-        if labels.across or in_one_sentence(item.tokens.text, subject, object_):
-            mentions = {pair.subject: subject, pair.object: object_} | mentions
-            triples.append(Triple(subject, predicate, object_, chance))
+        mentions = {pair.subject: subject, pair.object: object_} | mentions
+        triples.append(Triple(subject, predicate, object_, chance))
     return Extraction(tuple(mentions.values()), tuple(triples))
 
 

@@ -298,7 +298,7 @@ def test_pairs_beyond_reach_or_in_two_sentences_are_no_candidates(home):
 @pytest.mark.parametrize("name", ["table-filling", "focused-attention", "multi-head-attention"])
 def test_empty_odd_and_long_texts_are_read(models, name):
     extractor = load_extractor(models(name), "cpu")
-    texts = ["", " \u200b", "😀\0", "可用布洛芬。" * 100, json.loads(DISEASES[0])["text"]]
+    texts = ["", " \u200b", "😀\0", "可用布洛芬，" * 100, json.loads(DISEASES[0])["text"]]
     *_, long, plain = found = extractor.extract(texts, 0.5)
     assert not any(extraction.mentions for extraction in found[:2])
     assert all(0 <= m.start < m.end <= len(texts[3]) for m in long.mentions)
@@ -336,10 +336,8 @@ def test_an_angiography_report_gives_keys_and_values(home):
     Path("few/a.ann").write_text("\n".join(labels), encoding="utf-8")
     source = recipe(home, "focused-attention", data=Path("few").absolute(), epochs=80)
     train(source, Path("model"))
-    found = []
-    for line in lines[:2]:
-        Path("report.txt").write_text(line, encoding="utf-8")
-        found += rows("extract", "report.txt", "--by-subject", model="model")
+    Path("report.txt").write_text("".join(lines[:2]), encoding="utf-8")
+    found = rows("extract", "report.txt", "--by-subject", model="model")
     assert [(row["subject"], row["affirmed"]) for row in found] == [
         ("左主干", {"否定": ["未见"]}),
         ("前降支", {"位置": ["近段"], "程度": ["重度"], "百分比": ["85%"]}),
