@@ -3,6 +3,7 @@
 The memory is that of the `kg` process, which includes the embedded store but not Neo4j.
 """
 
+import json
 import os
 import subprocess
 import sys
@@ -12,9 +13,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.large import STORES, Environment, copy_of, folder_argument, opened, stores_option
-from graph import queries
-from graph.model import Counts
+from benchmarks.large import STORES, Environment, copy_of, folder_argument, stores_option
 
 EXPORTS = {
     "CSV": ["--format", "csv"],
@@ -35,9 +34,11 @@ def measure(label: str, environment: Environment, *arguments: str | Path) -> Non
     click.echo(f"| {label} | {seconds:.0f} s | {megabytes:,} MB |")
 
 
-def counts(environment: Environment) -> Counts:
-    with opened(environment) as store:
-        return queries.counts(store)
+def counts(environment: Environment) -> list[int]:
+    """From another process, since a child's peak memory starts at that of its parent."""
+    command = [sys.executable, "-m", "kg_builder", "status", "--json"]
+    status = json.loads(subprocess.check_output(command, env=os.environ | environment))
+    return [status[key] for key in ("documents", "entities", "facts", "statements")]
 
 
 @click.command(help=__doc__)
