@@ -19,7 +19,8 @@ def undisturbed(tmp_path_factory):
 
 @pytest.fixture
 def pages(tmp_path):
-    return shutil.copytree(cluster.EXAMPLES, tmp_path / "pages")
+    recipes = shutil.ignore_patterns("recipes")
+    return shutil.copytree(cluster.EXAMPLES, tmp_path / "pages", ignore=recipes)
 
 
 @pytest.fixture
