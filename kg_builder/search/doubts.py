@@ -6,7 +6,7 @@ from graph.table import Mask, Table
 from kg_builder import names
 from kg_builder.search.model import Doubt, Queue
 
-UNSURE = 0.5  # a confidence
+UNSURE = 0.35  # a confidence; at 0.5, two thirds of a real graph would be in doubt
 
 
 def facts(table: Table, limit: int, offset: int) -> Queue:
