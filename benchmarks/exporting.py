@@ -8,12 +8,11 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import click
 
-from benchmarks.large import STORES, Environment, copy_of, folder_argument, stores_option
+from benchmarks.large import STORES, Environment, copy_of, folder_argument, stores_option, timed
 
 EXPORTS = {
     "CSV": ["--format", "csv"],
@@ -24,13 +23,9 @@ EXPORTS = {
 
 
 def measure(label: str, environment: Environment, *arguments: str | Path) -> None:
-    began = time.perf_counter()
-    command = [sys.executable, "-m", "kg_builder", *arguments]
-    with subprocess.Popen(command, env=os.environ | environment, stdout=subprocess.DEVNULL) as kg:
-        _, status, usage = os.wait4(kg.pid, 0)
+    status, seconds, megabytes = timed(environment, *arguments)
     if status:
         raise click.ClickException(f"{label} failed")
-    seconds, megabytes = time.perf_counter() - began, usage.ru_maxrss >> 10
     click.echo(f"| {label} | {seconds:.0f} s | {megabytes:,} MB |")
 
 

@@ -5,10 +5,14 @@ After an interruption it carries on. Neo4j is the one that the tests start.
 
 import os
 import shutil
+import subprocess
+import sys
 import tempfile
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -26,6 +30,26 @@ folder_argument = click.argument("folder", type=click.Path(file_okay=False, path
 stores_option = click.option(
     "--store", "stores", type=click.Choice(STORES), multiple=True, default=STORES
 )
+
+
+def kg(environment: Environment, *arguments: str | Path, **options: Any) -> subprocess.Popen[bytes]:
+    """Apart from the user's settings, and from any `.env`."""
+    others = {name: value for name, value in os.environ.items() if not name.startswith("KG_")}
+    home = Path(environment["KG_DATA_DIR"]).parent
+    command = [sys.executable, "-m", "kg_builder", *arguments]
+    return subprocess.Popen(
+        command, env=others | environment, cwd=home, stdout=subprocess.DEVNULL, **options
+    )
+
+
+def timed(
+    environment: Environment, *arguments: str | Path, **options: Any
+) -> tuple[int, float, int]:
+    """A command's wait status, its seconds, and its peak memory in megabytes."""
+    began = time.perf_counter()
+    with kg(environment, *arguments, **options) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    return status, time.perf_counter() - began, usage.ru_maxrss >> 10
 
 
 @contextmanager

@@ -5,7 +5,6 @@ and during an ingest.
 """
 
 import json
-import os
 import random
 import re
 import statistics
@@ -29,29 +28,16 @@ from pypinyin import Style, lazy_pinyin
 
 from benchmarks import large, synthetic
 
-KG = [sys.executable, "-m", "kg_builder"]
 COLLECTION = "benchmark"
 ONE_OFF = ["霍乱", "痛风吃什么药", "tnb", "发热", "肺"]  # the first is not in the graph
 
 Call = tuple[str, dict[str, Any]]
 
 
-def kg(environment: large.Environment, *arguments: str, **options: Any) -> subprocess.Popen[bytes]:
-    """Apart from the user's settings, and from any `.env`."""
-    others = {name: value for name, value in os.environ.items() if not name.startswith("KG_")}
-    home = Path(environment["KG_DATA_DIR"]).parent
-    command = [*KG, *arguments]
-    return subprocess.Popen(
-        command, env=others | environment, cwd=home, stdout=subprocess.DEVNULL, **options
-    )
-
-
 def one_off(environment: large.Environment, *arguments: str) -> int:
     """Returns the number of errors."""
-    began, process = time.perf_counter(), kg(environment, *arguments, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds, shown = time.perf_counter() - began, " ".join(arguments)
-    click.echo(f"kg {shown}: {seconds:.1f} s, {usage.ru_maxrss >> 10:,} MB, status {status}")
+    status, seconds, megabytes = large.timed(environment, *arguments, stderr=subprocess.DEVNULL)
+    click.echo(f"kg {' '.join(arguments)}: {seconds:.1f} s, {megabytes:,} MB, status {status}")
     return bool(status)
 
 
@@ -80,7 +66,7 @@ class Site:
 @contextmanager
 def serving(environment: large.Environment) -> Iterator[tuple[Site, psutil.Process]]:
     with tempfile.NamedTemporaryFile("a+") as log:
-        server = kg(environment, "serve", "--port", "0", stderr=log)
+        server = large.kg(environment, "serve", "--port", "0", stderr=log)
         try:
             while not (url := re.search(r"http://\S+/", Path(log.name).read_text("utf-8"))):
                 if server.poll() is not None:
@@ -148,7 +134,9 @@ def during_ingest(
         for number in range(documents):
             text = synthetic.document(number, seed)[1].text
             Path(folder, f"{number}.md").write_text(f"# {text}", "utf-8")
-        with kg(environment, "ingest", folder, "--collection", COLLECTION, "--json") as ingest:
+        with large.kg(
+            environment, "ingest", folder, "--collection", COLLECTION, "--json"
+        ) as ingest:
             meanwhile = takewhile(lambda _: ingest.poll() is None, cycle(calls))
             errors = report("During an ingest", map(site.timed, meanwhile))
     ended, lag, total = time.perf_counter(), 0.0, found()
