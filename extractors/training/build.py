@@ -142,8 +142,7 @@ def _finish(network: JointNetwork, recipe: Recipe, corpus: Corpus, folder: Path)
     scored = None
     if held_out := corpus.held_out:
         extractor = Extractor.load(folder, "cpu")
-        config = calibrate(extractor, held_out)
-        config = replace(config, threshold=recipe.threshold or config.threshold)
+        config = calibrate(extractor, held_out, keep_threshold=recipe.threshold is not None)
         config.write(folder)
         extractions = replace(extractor, config=config).extract([e.text for e in held_out])
         scored = score(compare(held_out, extractions))

@@ -15,7 +15,9 @@ from extractors.tokens import windows
 _PRIOR = 1.0  # pulls towards the uncalibrated weights, which matters where sentences are few
 
 
-def calibrate(extractor: Extractor, examples: Sequence[Example]) -> ModelConfig:
+def calibrate(
+    extractor: Extractor, examples: Sequence[Example], keep_threshold: bool = False
+) -> ModelConfig:
     """Logistic regression on the decoder's features, by Newton's method.
 
     With calibrated confidence, F1 is highest at a threshold of half that F1 (Lipton et al., 2014).
@@ -41,6 +43,8 @@ def calibrate(extractor: Extractor, examples: Sequence[Example]) -> ModelConfig:
         hessian = (x.T * p * (1 - p)) @ x + _PRIOR * np.eye(len(weights))
         weights = weights - np.linalg.solve(hessian, x.T @ (p - y) + _PRIOR * (weights - start)) / 2
     config = replace(config, calibration=tuple(weights.round(4).tolist()))
+    if keep_threshold:
+        return config
     extractions = replace(extractor, config=config).extract([example.text for example in examples])
     return replace(
         config, threshold=max(0.1, round(score(compare(examples, extractions)).f1 / 2, 2))
