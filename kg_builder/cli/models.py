@@ -97,15 +97,15 @@ def evaluate(
     """Score the model on a labelled file or folder."""
     from extractors.datasets import read_dataset
     from extractors.evaluation import outcomes_of, usual_task
-    from extractors.loading import load_extractor
     from extractors.scoring import score
+    from kg_builder.pipeline import Pipeline
     from kg_builder.settings import load_settings
 
     examples = read_dataset(file)
     if any(example.complete_for is not None for example in examples):
         raise KgError(f"{file}: scoring needs lines that each have a spo_list")
     settings = load_settings(min_confidence=min_confidence)
-    extractor = load_extractor(settings.model.expanduser(), settings.device)
+    extractor = Pipeline(settings).extractor
     task = task or usual_task(extractor, examples)
     outcomes = outcomes_of(extractor, examples, task, settings.min_confidence)
     if errors:
